@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from retally import paths
+from retally.datasets.corpora import load_corpus
 from retally.datasets.dataset import Dataset
 from retally.errors import InputError
 
@@ -52,4 +53,4 @@ def _checked(name: str, checksum: str, entry: Entry) -> dict[str, str]:
     return {name: checksum}
 
 
-_LOADERS = {"table": _committed_table, "scikit-learn": _scikit_learn_table}
+_LOADERS = {"table": _committed_table, "scikit-learn": _scikit_learn_table, "corpus": load_corpus}
