@@ -1,0 +1,5 @@
+"""Many small multilayer perceptrons, trained at once."""
+
+from retally.methods.mlp.networks import OPTIMISERS, Networks
+
+__all__ = ["OPTIMISERS", "Networks"]

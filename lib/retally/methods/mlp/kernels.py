@@ -1,0 +1,166 @@
+"""Forward pass, back-propagation and weight update, fused so that a network stays in cache.
+
+A network's *signals* are its inputs, a constant 1 and its hidden units' outputs, in that order.
+Its *units* are the hidden units and then the outputs. `weights[u, s]` connects signal s to unit u,
+for s in the range `spans[u]`. Two classes need one output: the first class's logit stays 0.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from retally.methods.mlp.tiles import (
+    LANES,
+    TILE,
+    add_products,
+    fma,
+    load,
+    maximum,
+    minimum,
+    power_of_two,
+    splat,
+    store,
+    take_total,
+)
+
+Floats = NDArray[np.float32]
+Spans = NDArray[np.intp]
+
+_kernel = njit(cache=True, nogil=True, error_model="numpy")
+_inlined = njit(forceinline=True, error_model="numpy")
+
+# Adding and subtracting this rounds a float32 to a whole number.
+_ROUNDER = 1.5 * 2**23
+
+
+@_inlined
+def _exp(x: Any) -> Any:
+    # Beyond 30 nothing changes at float32 precision, but denormal numbers would slow the loop.
+    x = minimum(maximum(x, splat(-30.0)), splat(30.0))
+    twos = fma(x, splat(np.log2(np.e)), splat(_ROUNDER)) - splat(_ROUNDER)
+    rest = fma(twos, splat(-np.log(2.0)), x)
+    series = fma(splat(1 / 120), rest, splat(1 / 24))
+    series = fma(fma(series, rest, splat(1 / 6)), rest, splat(1 / 2))
+    return fma(fma(series, rest, splat(1.0)), rest, splat(1.0)) * power_of_two(twos)
+
+
+@_inlined
+def _aligned(rows: int, width: int) -> Floats:
+    """Zeros that start on a cache line, so that no vector load straddles two."""
+    memory = np.zeros(rows * width + LANES, np.float32)
+    start = (-np.intp(memory.ctypes.data) // 4) % LANES
+    return memory[start : start + rows * width].reshape(rows, width)
+
+
+@_inlined
+def _net_input(weights: Floats, spans: Spans, unit: int, signals: Floats) -> Any:
+    total = splat(0.0)
+    for s in range(np.uintp(spans[unit, 0]), np.uintp(spans[unit, 1])):
+        total = fma(splat(weights[unit, s]), load(signals, s), total)
+    return total
+
+
+@_inlined
+def _forward(inputs: Floats, weights: Floats, spans: Spans, signals: Floats, out: Floats) -> None:
+    """Fill `signals`, and `out` with each class's probability, for one tile of rows."""
+    n_inputs, n_classes = len(inputs), len(out)
+    hidden = len(signals) - n_inputs
+    for s in range(n_inputs):
+        store(signals, s, load(inputs, s))
+    # Two loops, because short independent steps overlap in the processor and long ones don't.
+    for unit in range(hidden):
+        store(signals, n_inputs + unit, _net_input(weights, spans, unit, signals))
+    for s in range(n_inputs, len(signals)):
+        x = load(signals, s)
+        store(signals, s, splat(1.0) - splat(2.0) / (_exp(x + x) + splat(1.0)))
+    store(out, 0, splat(0.0))
+    for unit in range(hidden, len(weights)):
+        store(out, n_classes - len(weights) + unit, _net_input(weights, spans, unit, signals))
+    largest, total = load(out, 0), splat(0.0)
+    for k in range(1, n_classes):
+        largest = maximum(largest, load(out, k))
+    for k in range(n_classes):
+        store(out, k, _exp(load(out, k) - largest))
+        total = total + load(out, k)
+    for k in range(n_classes):
+        store(out, k, load(out, k) / total)
+
+
+@_inlined
+def _backward(
+    weights: Floats, spans: Spans, signals: Floats, errors: Floats, hidden: int, sums: Floats
+) -> None:
+    """Add one tile's share of the gradient to `sums`; `errors` is d loss / d logit per class."""
+    n_units, n_signals = weights.shape
+    class_of_unit = len(errors) - n_units
+    for unit in range(n_units):
+        if unit < hidden:
+            own = n_signals - hidden + unit
+            delta = splat(0.0)
+            for output in range(hidden, n_units):
+                error = load(errors, class_of_unit + output)
+                delta = fma(splat(weights[output, own]), error, delta)
+            delta = delta * (splat(1.0) - load(signals, own) * load(signals, own))
+        else:
+            delta = load(errors, class_of_unit + unit)
+        for s in range(spans[unit, 0], spans[unit, 1]):
+            add_products(sums, unit * n_signals + s, delta, load(signals, s))
+
+
+@_kernel
+def probabilities(inputs: Floats, weights: Floats, spans: Spans, out: Floats) -> None:
+    """Run one network on `inputs` (tiles, inputs, TILE) into `out` (tiles, classes, TILE)."""
+    signals = _aligned(weights.shape[1], TILE)
+    for tile in range(len(inputs)):
+        _forward(inputs[tile], weights, spans, signals, out[tile])
+
+
+@_kernel
+def descend(
+    inputs: Floats,
+    labels: Floats,
+    row_weights: Floats,
+    batches: Spans,
+    state: Floats,
+    gains: Floats,
+    spans: Spans,
+    rates: Floats,
+    inertia: np.float32,
+    decay: np.float32,
+    adam: bool,
+) -> None:
+    """Take one step for each of `rates`, cycling through the batches, on one network.
+
+    `labels` is one-hot (tiles, classes, TILE) and `row_weights` (tiles, TILE) sums to 1 in a
+    batch. `state` stacks the weights, their velocity and Adam's second moment. A connection acts
+    as weight x gain, which is how a mask on the inputs costs nothing.
+    """
+    n_units, n_signals = gains.shape
+    hidden = n_signals - inputs.shape[1]
+    signals, errors = _aligned(n_signals, TILE), _aligned(labels.shape[1], TILE)
+    sums = _aligned(gains.size, LANES)
+    acting, gradient = state[0] * gains, np.zeros(gains.size, np.float32)
+    flat, flat_gains, flat_acting = state.reshape(3, -1), gains.ravel(), acting.ravel()
+    weights, velocity, moment = flat[0], flat[1], flat[2]
+    for step, rate in enumerate(rates):
+        batch = step % (len(batches) - 1)
+        for tile in range(batches[batch], batches[batch + 1]):
+            _forward(inputs[tile], acting, spans, signals, errors)
+            for k in range(len(errors)):
+                error = load(errors, k) - load(labels, tile * len(errors) + k)
+                store(errors, k, error * load(row_weights, tile))
+            _backward(acting, spans, signals, errors, hidden, sums)
+        for unit in range(n_units):
+            for s in range(spans[unit, 0], spans[unit, 1]):
+                gradient[np.uintp(unit * n_signals + s)] = take_total(sums, unit * n_signals + s)
+        for i in range(len(weights)):
+            slope = gradient[i] * flat_gains[i] + decay * weights[i]
+            velocity[i] = inertia * velocity[i] + slope
+            change = velocity[i]
+            if adam:
+                moment[i] = np.float32(0.999) * moment[i] + np.float32(0.001) * slope * slope
+                change /= np.sqrt(moment[i]) + np.float32(1e-8)
+            weights[i] -= rate * change
+            flat_acting[i] = weights[i] * flat_gains[i]
