@@ -1,15 +1,105 @@
 """The catalogue's data sets, and readers for a user's own."""
 
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
 from retally.datasets.catalogue import catalogue, load_named
 from retally.datasets.dataset import Dataset
+from retally.datasets.options import Options
 from retally.errors import InputError
 from retally.suggest import suggestion
 
-__all__ = ["Dataset", "catalogue", "load"]
+__all__ = ["Dataset", "catalogue", "load", "load_like"]
+
+Source = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 
-def load(source: str) -> Dataset:
-    """Load a data set by its name in the catalogue."""
-    if source not in catalogue():
-        raise InputError(f"No data set is called {source!r}. {suggestion(source, catalogue())}")
-    return load_named(source)
+def load(source: Source, target: str | int | None = None, **options: Any) -> Dataset:
+    """Load a data set of the catalogue, a file, a folder of texts, or several files as one.
+
+    A column is given by its name, in any case, or by its position: 0 is the first, -1 the last.
+    The result's `account` says what was read and what was left out.
+
+    Parameters
+    ----------
+    source : str, path or list of them
+        Several files need the same columns; `database` then tells which file a row came from.
+    target : column, optional
+        The classes. A folder's are its subfolders.
+    groups : column, optional
+        Rows that share a value stay on one side of every split. By default, an id that repeats.
+    database : column, optional
+        The site that each row came from, where one file holds them all.
+    text : column or bool, optional
+        Read this column as a corpus. True finds the column, and False insists on a table.
+    sheet : str or int, optional
+        The sheet of a workbook that has data in several.
+    encoding : str, optional
+        For a file that is neither Unicode nor in Windows' Western code page.
+    separator, decimal : str, optional
+        The marks between fields and before decimals, where the file leaves them in doubt.
+    header : int, optional
+        The row with the column names, counted from 1, or 0 if there is none.
+    missing : list of str, optional
+        Further spellings of a gap, such as "unknown" or "-999".
+    categorical, numeric, drop : list of columns, optional
+        Take these as categories exactly as written, take them as numbers, or leave them out.
+
+    Examples
+    --------
+    >>> load("pima")
+    <Dataset pima: 768 rows, 8 features, 2 classes>
+    """
+    checked = Options.of(target=target, **options)
+    sources = _listed(source)
+    if len(sources) == 1 and isinstance(sources[0], str) and sources[0] in catalogue():
+        return _named(sources[0], checked)
+    # The readers' libraries take a while to import, and the catalogue needs none of them.
+    from retally.datasets.tables import read_tables
+
+    return read_tables(_paths(sources), checked)
+
+
+def load_like(source: Source, like: Dataset, **options: Any) -> Dataset:
+    """Load rows to predict: the features of `like`, matched by name, and one row for each row.
+
+    Gaps and unseen categories are kept. Of `load`'s options, those about the file apply.
+    """
+    from retally.datasets.new_rows import read_like
+
+    return read_like(_paths(_listed(source)), like, options)
+
+
+def _listed(source: Source) -> list[str | os.PathLike[str]]:
+    sources = list(source) if isinstance(source, list | tuple) else [source]
+    if not sources or not all(isinstance(each, str | os.PathLike) and each for each in sources):
+        raise InputError("The data must be a name in the catalogue, a path or a list of paths.")
+    return sources  # type: ignore[return-value]
+
+
+def _named(name: str, options: Options) -> Dataset:
+    dataset = load_named(name)
+    own_target = options.target if options.target in (None, dataset.y.name) else None
+    text = options.text if isinstance(options.text, bool) else None
+    if options != Options(target=own_target, text=text):
+        raise InputError(
+            f"{name!r} is in the catalogue, with the target {dataset.y.name!r}, and takes no "
+            f"reading options. For a file of that name, write ./{name}."
+        )
+    return dataset
+
+
+def _paths(sources: Sequence[str | os.PathLike[str]]) -> list[Path]:
+    paths = [Path(each).expanduser() for each in sources]
+    for path in paths:
+        if path.is_file() or path.is_dir():
+            continue
+        if len(path.parts) == 1 and not path.suffix:
+            advice = suggestion(path.name, catalogue())
+            raise InputError(f"No data set or file is called {path.name!r}. {advice}")
+        beside = sorted(path.parent.glob(f"*{path.suffix}")) if path.parent.is_dir() else []
+        advice = suggestion(path.name, [each.name for each in beside]) if beside else ""
+        raise InputError(f"There is no file {path}. {advice}".strip())
+    return paths

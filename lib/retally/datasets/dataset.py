@@ -6,6 +6,8 @@ from typing import Any, Self
 import pandas as pd
 from numpy.typing import NDArray
 
+from retally.datasets.account import Account
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Dataset:
@@ -24,6 +26,10 @@ class Dataset:
     """The published split, where there is one."""
     checksums: dict[str, str] = field(default_factory=dict)
     """SHA-256 of each source."""
+    origin: pd.DataFrame | None = None
+    """For a user's files: the file and row that each row came from, and its ids."""
+    account: Account | None = None
+    """For a user's files: what was read, and what was left out."""
 
     def __len__(self) -> int:
         return len(self.X)
@@ -35,7 +41,6 @@ class Dataset:
 
     def take(self, rows: NDArray[Any]) -> Self:
         """The rows at these positions, or under this boolean mask."""
-        per_row = {
-            name: getattr(self, name) for name in ("X", "y", "groups", "database", "is_test")
-        }
+        names = ("X", "y", "groups", "database", "is_test", "origin")
+        per_row = {name: getattr(self, name) for name in names}
         return replace(self, **{k: v.iloc[rows] for k, v in per_row.items() if v is not None})
