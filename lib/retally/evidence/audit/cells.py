@@ -14,7 +14,7 @@ Integers = NDArray[np.int64]
 
 # Further digits tell no more about any size that is searched, and may be single-precision noise.
 MOST_DECIMALS = 6
-MOST_CELLS = 1_000_000
+MOST_CELLS = 200_000
 LARGEST_MULTIPLIER = 1_000_000
 
 
@@ -69,7 +69,7 @@ class Cells:
         distinct = self.distinct()
         most = self.decimals.max()
         short = int(np.sum(distinct.decimals < most))
-        if not short or bdtrc(short - 1, len(distinct), 0.1) < 0.001:
+        if short and bdtrc(short - 1, len(distinct), 0.1) < 0.001:
             return self
         return type(self)(self.values, np.full_like(self.decimals, most), self.multipliers)
 

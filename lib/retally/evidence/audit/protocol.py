@@ -45,9 +45,9 @@ class Protocol:
             raise InputError("State either folds or a test share, not both.")
         if self.folds is not None:
             _check("folds", self.folds, 2, self.rows)
-        if self.test_share is not None and not 1 / self.rows <= self.test_share < 1:
+        if self.test_share is not None and not 1 / self.rows <= self.test_share <= 1:
             raise InputError(
-                f"The test share must be a fraction below 1 that holds at least one row, "
+                f"The test share must be a fraction up to 1 that holds at least one row, "
                 f"such as 0.3, not {self.test_share:g}."
             )
 
@@ -56,7 +56,9 @@ class Protocol:
             times = f"{self.repeats} x " if self.repeats > 1 else ""
             return f"{times}{self.folds}-fold cross-validation on {self.rows:,} rows"
         runs = f"the mean of {self.repeats} runs" if self.repeats > 1 else "one run"
-        share = f"{self.test_share * 100:.3g}% of " if self.test_share else ""
+        share = (
+            f"{self.test_share * 100:.3g}% of " if self.test_share and self.test_share < 1 else ""
+        )
         return f"{runs} tested on {share}{self.rows:,} rows"
 
     @property

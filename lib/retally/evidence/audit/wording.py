@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from fractions import Fraction
 
 import numpy as np
 
@@ -12,8 +13,11 @@ from retally.evidence.audit.protocol import Protocol
 MOST_LISTED = 5
 
 
-def describe(found: Audit, places: Sequence[str] | None = None) -> str:
-    """Paragraphs on the cells, the lattice and the protocol; `places` says where each cell is."""
+def describe(found: Audit, places: Sequence[str] | None = None, rows: int | None = None) -> str:
+    """Paragraphs on the cells, the lattice and the protocol.
+
+    `places` says where each cell is, and `rows` is the size of the data set.
+    """
     cells = found.cells
     fewest, most = cells.decimals.min(), cells.decimals.max()
     decimals = f"{most}" if fewest == most else f"{fewest} to {most}"
@@ -22,6 +26,10 @@ def describe(found: Audit, places: Sequence[str] | None = None) -> str:
         f"to {decimals} decimals as fractions.",
         f"Lattice: {_fit(found, found.lattice) if found.lattice else _no_fit(found)}",
     ]
+    if found.lattice and rows:
+        ratio = Fraction(found.lattice.size, rows)
+        times = f"exactly {ratio}" if ratio.denominator <= 10 else f"about {float(ratio):.3g}"
+        paragraphs[-1] += f" {found.lattice.size:,} is {times} times the {rows:,} rows."
     if found.protocol is not None:
         paragraphs.append(f"Stated protocol: {_protocol(found, found.protocol, places)}")
     paragraphs.append(f"Result: {_result(found)}")
@@ -113,6 +121,6 @@ def _result(found: Audit) -> str:
         case "cannot tell":
             return "too few cells or digits to tell."
         case "lattice":
-            return "the cells lie on a lattice. State a protocol to compare it with."
+            return "the cells lie on a lattice."
         case "no lattice":
             return "no lattice within reach; a finer one cannot be seen at this precision."

@@ -1,0 +1,227 @@
+"""Find the accuracies in a table as someone typed or saved it: a grid, or one on each row."""
+
+import re
+import statistics
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from retally.datasets.account import quoted
+from retally.datasets.cells import GAPS_AMONG_NUMBERS, is_gap
+from retally.datasets.grid import fold, tidy
+from retally.errors import InputError
+from retally.suggest import suggestion
+
+# No accuracy reaches a thousand, so a comma is a decimal mark. A spread or a footnote may follow.
+_NUMBER = re.compile(
+    r"(?P<digits>[+-]?(?:\d{1,20}(?:[.,]\d{0,60})?|[.,]\d{1,60})(?:e[+-]?\d{1,2})?) ?(?P<sign>%?)"
+    r" ?(?:(?:±|\+/?-|\\pm|\(|\[).*|[^\w.,/:-]*[a-z]?)",
+    re.ASCII,
+)
+_MARKUP = re.compile(r"\\(?:textbf|mathbf|bf|underline|emph)|\\(?=%)|[${}*'\"]|^=|\\\\.*")
+_ACCURACY = re.compile(r"accura|(?<![a-z])acc(?![a-z])")
+_SPREAD = re.compile(r"(?<![a-z])(?:std|stdev|sd|se|stderr|deviation|variance|ci|rank)(?![a-z])")
+_SUMMARY = re.compile(r"(?:grand )?(?:mean|average|avg|median|total|sum|overall|sd|std|rank)\W*")
+_DATA_SET = re.compile(r"data[ _-]?sets?|data|corpus")
+_MOST_TITLE_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Number:
+    """A number with its digits as written."""
+
+    value: Decimal
+    has_percent_sign: bool
+
+    @property
+    def is_whole(self) -> bool:
+        return self.value == int(self.value) and not self.has_percent_sign
+
+    @property
+    def significant_digits(self) -> int:
+        return 0 if self.is_whole else len(self.value.normalize().as_tuple().digits)
+
+
+def parse(cell: str) -> Number | None:
+    """The number that a cell such as '0.7625', '76,25 %' or '76.25* ± 1.2' opens with."""
+    bare = _MARKUP.sub("", fold(cell.replace("·", "."))).strip(" _")
+    if not (match := _NUMBER.fullmatch(bare)):
+        return None
+    value = Decimal(match["digits"].replace(",", "."))
+    if len(value.as_tuple().digits) > 12:
+        # A spreadsheet's 74.33999999999999 was typed as 74.34.
+        value = Decimal(f"{float(value):.12g}")
+    return Number(value, "%" in bare)
+
+
+@dataclass(frozen=True)
+class Row:
+    """A row's number in the file, and its filled cells by position."""
+
+    line: int
+    cells: dict[int, str]
+    numbers: dict[int, Number]
+
+    @property
+    def has_fraction(self) -> bool:
+        return not all(number.is_whole for number in self.numbers.values())
+
+
+class Table:
+    """The rows below a table's header. `notes` says what is left out, a sentence each."""
+
+    def __init__(self, file: str, lines: Iterable[Sequence[str]], named: Sequence[str]) -> None:
+        self.file = file
+        self.notes: list[str] = []
+        rows = []
+        for line, raw in enumerate(lines, 1):
+            if cells := {j: text for j, cell in enumerate(raw) if (text := tidy(cell))}:
+                numbers = {j: number for j, cell in cells.items() if (number := parse(cell))}
+                rows.append(Row(line, cells, numbers))
+        if not any(row.numbers for row in rows):
+            raise InputError(f"{file} holds no numbers. If it should, set the option separator.")
+        header, start = _find_header(rows, named)
+        self.header = header.cells if header else {}
+        self.rows = [row for row in rows[start:] if row.cells != self.header]
+        self.positions = sorted({j for row in self.rows for j in row.cells} | set(self.header))
+        if header and any(max(row.numbers, default=0) > max(header.cells) for row in self.rows):
+            self._check_width(header)
+
+    def _check_width(self, header: Row) -> None:
+        """Deal with numbers to the right of the last name."""
+        last = max(header.cells)
+        ends = {row.line: max(row.cells) for row in self.rows if row.numbers}
+        longer = [line for line, end in ends.items() if end > last]
+        has_fractions = any(row.has_fraction for row in self.rows if row.line == longer[0])
+        if has_fractions and set(ends.values()) == {last + 1} and 0 in header.cells:
+            # R, and people who type a grid, leave out the corner above the rows' labels.
+            self.header = {j + 1: name for j, name in header.cells.items()}
+            self.positions = sorted({*self.positions, *self.header})
+        else:
+            raise InputError(
+                f"{self.file}, row {longer[0]} has more fields than the header in row "
+                f"{header.line}. Name every column, and quote a number that has a decimal comma."
+            )
+
+    def name(self, position: int) -> str:
+        """A column's name, or its position from 1 if it has none."""
+        return self.header.get(position, str(position + 1))
+
+    def place(self, row: Row, position: int) -> str:
+        return f"row {row.line}, column {quoted(self.name(position))}"
+
+    def find(self, name: str, option: str) -> list[int]:
+        """The positions of the columns with this name, in any case."""
+        if found := [j for j in self.positions if fold(self.name(j)) == fold(name)]:
+            return found
+        advice = suggestion(name, map(self.name, self.positions))
+        raise InputError(f"{self.file} has no column {name!r} for --{option}. {advice}")
+
+    def keep(self, condition: str) -> None:
+        """Keep the rows that meet a condition such as 'data=pima'."""
+        name, equals, wanted = condition.partition("=")
+        if not equals:
+            raise InputError(f"--where takes NAME=VALUE, not {condition!r}.")
+        position = self.find(name, "where")[0]
+        values = [row.cells.get(position, "") for row in self.rows]
+        self.rows = [r for r, v in zip(self.rows, values, strict=True) if fold(v) == fold(wanted)]
+        if not self.rows:
+            advice = suggestion(wanted, values)
+            raise InputError(f"{self.file} has no row with {name} = {wanted!r}. {advice}")
+
+    def drop_summaries(self) -> None:
+        """Leave out rows of means or totals, which lie on a finer lattice than their parts."""
+        labels = {row.line: next(iter(row.cells.values())) for row in self.rows}
+        summaries = {line: text for line, text in labels.items() if _SUMMARY.fullmatch(fold(text))}
+        if summaries and len(summaries) < len(self.rows):
+            self.rows = [row for row in self.rows if row.line not in summaries]
+            self.notes.append(f"Left out the summary rows {quoted(summaries.values())}.")
+
+    def check_one_data_set(self) -> None:
+        for position, name in self.header.items():
+            names = {fold(row.cells.get(position, "")) for row in self.rows if row.numbers} - {""}
+            if len(names) > 1 and _DATA_SET.fullmatch(fold(name)):
+                raise InputError(
+                    f"{self.file} covers several data sets ({quoted(sorted(names))}), each with a "
+                    f"lattice of its own. Choose one with --where '{name}=VALUE'."
+                )
+
+    def accuracy_columns(self) -> list[int]:
+        """The column that is named as accuracies, else those of a grid's body."""
+        numbers = {j: [r.numbers[j] for r in self.rows if j in r.numbers] for j in self.positions}
+        usual = _usual_digits(number for column in numbers.values() for number in column)
+        names = {j: fold(self.name(j)) for j in self.positions if numbers[j]}
+        names = {j: name for j, name in names.items() if not _SPREAD.search(name)}
+        named = [j for j, name in names.items() if _ACCURACY.search(name)]
+        # A grid may have the word in its corner, above the rows' labels.
+        if named == self.positions[:1] and usual and _is_axis(numbers[named[0]], usual):
+            named = []
+        if len(named) > 1:
+            raise InputError(
+                f"{self.file} has several columns of accuracies ({quoted(map(self.name, named))}). "
+                "Choose those from the same test rows with --column."
+            )
+        body = [j for j in names if not _is_axis(numbers[j], usual)]
+        chosen = named or [j for j in body if not _SUMMARY.fullmatch(names[j])] or body
+        if not chosen:
+            raise InputError(
+                f"{self.file} has no column of numbers with decimals. Name the accuracies with "
+                "--column, or set the option separator."
+            )
+        return chosen
+
+    def cells_in(self, positions: Sequence[int]) -> list[tuple[Row, int]]:
+        """Where the numbers of these columns are. A mistyped number is an error."""
+        found, words = [], []
+        for row in self.rows:
+            for position in (j for j in positions if j in row.cells):
+                cell = row.cells[position]
+                if position in row.numbers:
+                    found.append((row, position))
+                elif re.match(r"[^\w#]*\d|[OoIl][.,]\d", cell):
+                    raise InputError(
+                        f"{self.file}, {self.place(row, position)}: {quoted(cell)} is not a "
+                        "number. Correct it or empty the cell."
+                    )
+                elif not is_gap(cell) and fold(cell) not in GAPS_AMONG_NUMBERS:
+                    words.append(cell)
+        if not found:
+            raise InputError(f"{self.file} has no numbers in {quoted(map(self.name, positions))}.")
+        if words:
+            self.notes.append(f"Left out the text {quoted(dict.fromkeys(words), most=3)}.")
+        return found
+
+
+def _usual_digits(numbers: Iterable[Number]) -> int:
+    digits = [number.significant_digits for number in numbers if not number.is_whole]
+    return statistics.median_high(digits) if digits else 0
+
+
+def _is_axis(numbers: Iterable[Number], usual_digits: int) -> bool:
+    """Whether these are settings such as 50 or 0.01, which are rounder than a table's results."""
+    return all(number.significant_digits < min(max(usual_digits, 1), 3) for number in numbers)
+
+
+def _find_header(rows: list[Row], named: Sequence[str]) -> tuple[Row | None, int]:
+    """The header, if there is one, and the position of the first row below it."""
+    width = statistics.median_high(len(row.cells) for row in rows if row.numbers)
+    wide = [i for i, row in enumerate(rows[:_MOST_TITLE_ROWS]) if 2 * len(row.cells) > width] or [0]
+    names = set(map(fold, named))
+
+    def has_name(row: Row) -> bool:
+        words = (fold(cell) for j, cell in row.cells.items() if j not in row.numbers)
+        return any(word in names or _ACCURACY.search(word) for word in words)
+
+    # "Version, 1.5" above a narrow table is no data, as the blank line below it shows.
+    joined = [i for i in wide if i + 1 == len(rows) or rows[i + 1].line == rows[i].line + 1]
+    first = next((i for i in joined if rows[i].has_fraction), None)
+    above = [i for i in wide if (not rows[i].numbers if first is None else i < first)]
+    above = [i for i in above if len(rows[i].cells) >= width - 1 or has_name(rows[i])]
+    if above:
+        best = max(above, key=lambda i: (len(rows[i].cells), has_name(rows[i]), i in joined, -i))
+        return rows[best], best + 1
+    first = first or 0
+    below = _usual_digits(n for row in rows[first + 1 :] for n in row.numbers.values())
+    if width > 2 and _is_axis(rows[first].numbers.values(), below):
+        return rows[first], first + 1
+    return None, first
