@@ -10,6 +10,8 @@ from retally.methods.discovery.discretizers import (
 )
 from retally.methods.discovery.fill import CombinationalCompletion, MeanModeFill
 from retally.methods.discovery.filtering import RuleFilter
+from retally.methods.discovery.knowledge_base import NeuralKnowledgeBase
+from retally.methods.discovery.pipeline import DiscoveryPipeline
 from retally.methods.discovery.rough_set import RoughSetClassifier
 from retally.methods.discovery.rules import RuleSet
 
@@ -19,9 +21,11 @@ __all__ = [
     "BoostedSOM",
     "ChiMergeDiscretizer",
     "CombinationalCompletion",
+    "DiscoveryPipeline",
     "EqualFrequencyDiscretizer",
     "MDLDiscretizer",
     "MeanModeFill",
+    "NeuralKnowledgeBase",
     "RoughSetClassifier",
     "RuleFilter",
     "RuleSet",

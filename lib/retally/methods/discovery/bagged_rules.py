@@ -9,6 +9,7 @@ import pandas as pd
 from retally.methods.columns import Columns, read_labels, read_table
 from retally.methods.discovery.arrays import Floats, Indices, generator
 from retally.methods.discovery.boolean_reasoning import BooleanReasoningDiscretizer
+from retally.methods.discovery.discretizers import Discretizer
 from retally.methods.discovery.fill import filled
 from retally.methods.discovery.rough_set import RoughSetClassifier, RuleVoter
 from retally.methods.discovery.rules import RuleSet
@@ -23,14 +24,15 @@ class BaggedRoughSetClassifier(RuleVoter):
 
     Parameters
     ----------
-    estimator : RoughSetClassifier, optional
-        What to run on each sample. By default: at most 100 Boolean cuts, one dynamic reduct,
-        and rules shortened cut by cut.
+    discretizer : Discretizer, optional
+        By default Boolean reasoning, with at most 100 cuts a sample.
+    reducer : str
+        As in `RoughSetClassifier`. Each sample gives one reduct, and rules shortened cut by cut.
     n_bags : int
     column_share : float
         The share of the columns that each sample sees.
     max_rows : int
-        The largest sample, which keeps the time linear in the rows.
+        About the largest sample, which keeps the time linear in the rows.
     random_state : int, optional
 
     Attributes
@@ -52,13 +54,15 @@ class BaggedRoughSetClassifier(RuleVoter):
 
     def __init__(
         self,
-        estimator: RoughSetClassifier | None = None,
-        n_bags: int = 20,
-        column_share: float = 0.7,
+        discretizer: Discretizer | None = None,
+        reducer: str = "dynamic",
+        n_bags: int = 30,
+        column_share: float = 0.75,
         max_rows: int = 4000,
         random_state: int | None = None,
     ) -> None:
-        self.estimator = estimator
+        self.discretizer = discretizer
+        self.reducer = reducer
         self.n_bags = n_bags
         self.column_share = column_share
         self.max_rows = max_rows
@@ -77,13 +81,20 @@ class BaggedRoughSetClassifier(RuleVoter):
         self.rule_set_ = RuleSet.counted(self.columns_, self.classes_, (low, high), codes, labels)
         return self
 
+    def _sample(self, labels: Indices, rng: np.random.Generator) -> Indices:
+        """A bootstrap sample of each class. Only large classes shrink to keep within `max_rows`."""
+        sizes = np.bincount(labels)
+        fair_share = np.minimum(sizes, self.max_rows // (4 * len(sizes)))
+        draws = np.clip(sizes * self.max_rows // len(labels), np.maximum(fair_share, 1), sizes)
+        drawn = [rng.choice(np.flatnonzero(labels == c), size) for c, size in enumerate(draws)]
+        return np.unique(np.concatenate(drawn))
+
     def _bag_rules(self, codes: Floats, labels: Indices, rng: np.random.Generator) -> Floats:
         """One sample's distinct rules, as lower bounds beside upper bounds."""
-        inducer = self.estimator or RoughSetClassifier(
-            BooleanReasoningDiscretizer(max_cuts=100), shorten="cuts", max_reducts=1
-        )
-        n, width = codes.shape
-        rows = np.unique(rng.integers(n, size=min(n, self.max_rows)))
+        discretizer = self.discretizer or BooleanReasoningDiscretizer(max_cuts=100)
+        inducer = RoughSetClassifier(discretizer, self.reducer, shorten="cuts", max_reducts=1)
+        width = codes.shape[1]
+        rows = self._sample(labels, rng)
         seen = np.sort(rng.choice(width, math.ceil(self.column_share * width), replace=False))
         columns = Columns(
             tuple(self.columns_.names[j] for j in seen),

@@ -93,15 +93,20 @@ class RuleSet:
         starts = np.searchsorted(rule, np.arange(len(self) + 1))
         return distinct.real.astype(np.intp), distinct.imag.copy(), starts, test
 
-    def matches(self, codes: Floats, gaps_match: bool = False) -> Iterator[tuple[slice, Any]]:
-        """For one slice of the rows at a time, a sparse (rules, rows) table of which match."""
+    def matches(
+        self, codes: Floats, gaps_match: bool = False, values_match: bool = True
+    ) -> Iterator[tuple[slice, Any]]:
+        """For one slice of the rows at a time, a sparse (rules, rows) table of which match.
+
+        With `gaps_match` a gap meets every condition; without `values_match` no value meets any.
+        """
         place, bound, starts, tests = self._conditions
         is_upper, column = np.divmod(place, codes.shape[1])
         for start in range(0, len(codes), ROWS_AT_ONCE):
             rows = slice(start, start + ROWS_AT_ONCE)
             values = codes[rows].T[column]
             passes = (values > bound[:, None]) != is_upper[:, None].astype(bool)
-            passes = np.where(np.isnan(values), gaps_match, passes)
+            passes = np.where(np.isnan(values), gaps_match, passes & values_match)
             ends, matched = _match(passes, starts, tests)
             layout = np.ones(len(matched), dtype=bool), matched, ends
             yield rows, sparse.csr_array(layout, shape=(len(self), values.shape[1]))
