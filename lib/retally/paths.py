@@ -4,14 +4,15 @@ import hashlib
 import os
 from pathlib import Path
 
-_PACKAGE = Path(__file__).resolve().parent
+PACKAGE = Path(__file__).resolve().parent
 ROOT_VARIABLE = "RETALLY_ROOT"
+EXPORT_VARIABLE = "RETALLY_EXPORT"
 
 
 def shipped() -> Path:
     """The folder with the package's own `notebooks/` and `data/`, in a wheel or a checkout."""
-    bundled = _PACKAGE / "bundled"
-    return bundled if bundled.is_dir() else _PACKAGE.parents[1]
+    bundled = PACKAGE / "bundled"
+    return bundled if bundled.is_dir() else PACKAGE.parents[1]
 
 
 def root() -> Path:
@@ -23,6 +24,11 @@ def root() -> Path:
         if (folder / "data" / "catalogue.toml").is_file() and (folder / "notebooks").is_dir():
             return folder
     return shipped()
+
+
+def reports() -> Path:
+    """The compendium's reports; for an installed package with no study, those at hand."""
+    return (Path.cwd() if root() == PACKAGE / "bundled" else root()) / "reports"
 
 
 def sha256(path: Path) -> str:

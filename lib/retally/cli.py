@@ -1,0 +1,205 @@
+"""The command line. Each command imports its work when run, so that help comes at once."""
+
+import signal
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from retally import __version__, paths
+from retally.errors import InputError
+
+_Options = dict[str, dict[str, Any]]
+
+_FILE_OPTIONS: _Options = {
+    "sheet": {"help": "the Excel sheet to read"},
+    "encoding": {"help": "the text encoding, such as cp1252"},
+    "separator": {"help": "what parts the columns"},
+}
+_COLUMNS = {"nargs": "+", "metavar": "COLUMN"}
+_LOAD_OPTIONS: _Options = _FILE_OPTIONS | {
+    "decimal": {"help": "the decimal mark, . or ,"},
+    "header": {"type": int, "metavar": "ROW", "help": "the row of column names; 0 for none"},
+    "text": {"metavar": "COLUMN", "help": "the column that holds the documents"},
+    "database": {"metavar": "COLUMN", "help": "the column that names each row's database"},
+    "missing": {"nargs": "+", "metavar": "WORD", "help": "further words that stand for a gap"},
+    "categorical": _COLUMNS | {"help": "columns to read as categories"},
+    "numeric": _COLUMNS | {"help": "columns to read as numbers"},
+    "drop": _COLUMNS | {"help": "columns to leave out"},
+}
+_AUDIT_OPTIONS: _Options = {
+    "rows": {"type": int, "metavar": "N", "help": "the size of the data set"},
+    "folds": {"type": int, "metavar": "K", "help": "the stated number of folds"},
+    "repeats": {"type": int, "metavar": "R", "help": "the stated number of repeats"},
+    "test_share": {"type": float, "metavar": "F", "help": "the stated share held out; 1 if fixed"},
+    "column": {"action": "append", "metavar": "NAME", "help": "a column of accuracies"},
+    "where": {"action": "append", "metavar": "NAME=VALUE", "help": "keep only such rows"},
+    "multiplier": {"metavar": "NAME", "help": "a column of ensemble sizes, or 'columns'"},
+    "decimals": {"type": int, "metavar": "D", "help": "the number of decimals printed"},
+    "percent": {"action": "store_true", "default": None, "help": "the cells are percentages"},
+    **_FILE_OPTIONS,
+}
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command; give 0 on success, 1 if a build or check failed, 2 for unusable input."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        options = _parser().parse_args(arguments)
+        return 0 if options.run(options) else 1
+    except (InputError, OSError) as error:
+        print(f"retally: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("retally: interrupted; no unfinished report was kept.", file=sys.stderr)
+        return 130
+
+
+def _parser() -> ArgumentParser:
+    parser = _Parser(prog="retally", description="Rebuild, check and cite the replications.")
+    parser.add_argument("--version", action="version", version=f"retally {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, run: Any) -> Any:
+        own = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
+        own.set_defaults(run=run)
+        return own
+
+    keys = {"nargs": "*", "metavar": "KEY", "help": "which papers (default: all)"}
+    jobs = {"type": _positive, "metavar": "N", "help": "cores to use (default: all)"}
+    folder = {"type": Path, "metavar": "DIR", "default": paths.reports()}
+
+    build = command("build", _build)
+    build.add_argument("keys", **keys)
+    build.add_argument("--quick", action="store_true", help="cut-down experiments, not for citing")
+    pair = {"nargs": 2, "action": "append", "default": [], "metavar": ("NAME", "VALUE")}
+    build.add_argument("-p", "--parameter", **pair, help="set a parameter of the notebook")
+    build.add_argument("--jobs", **jobs)
+    build.add_argument("--out", **folder, help="write DIR/KEY/ (default: reports)")
+    build.add_argument("--force", action="store_true", help="rebuild reports that are current too")
+    build.add_argument("--scheduler", metavar="ADDRESS", help="run on your Dask cluster")
+    own = build.add_argument_group("your own data")
+    path = {"type": _absolute, "metavar": "PATH"}
+    own.add_argument("--data", nargs="+", **path, help="tables, or a folder of documents")
+    own.add_argument("--target", metavar="COLUMN", help="the labels, by name or position")
+    own.add_argument("--predict", **path, help="new rows to classify")
+    own.add_argument("--predict-sheet", metavar="SHEET", help="their Excel sheet")
+    own.add_argument("--groups", metavar="COLUMN", help="rows to keep on one side of each split")
+    _add(own, _LOAD_OPTIONS)
+
+    verify = command("verify", _verify)
+    verify.add_argument("keys", **keys)
+    verify.add_argument("--rerun", action="store_true", help="also run the notebooks again")
+    verify.add_argument("--jobs", **jobs)
+    verify.add_argument("--reports", **folder, help="the reports to check (default: reports)")
+
+    diff = command("diff", _diff)
+    for name in "old", "new":
+        diff.add_argument(name, type=Path, help="a report, or a folder of reports")
+
+    cite = command("cite", _cite)
+    cite.add_argument("claim", help="such as pairwise.pima-headline")
+    cite.add_argument("--format", choices=("text", "markdown", "latex"), default="text")
+    cite.add_argument("--reports", **folder, help="the reports to cite (default: reports)")
+
+    audit = command("audit", _audit)
+    audit.add_argument("file", help="a grid of accuracies, or a table with one to a row")
+    _add(audit, _AUDIT_OPTIONS)
+
+    data = command("data", _data)
+    data.add_argument("--fetch", nargs="*", metavar="NAME", help="download corpora (default: all)")
+
+    command("init", _init).add_argument("folder", type=Path, metavar="DIR")
+    return parser
+
+
+def _add(parser: Any, options: _Options) -> None:
+    for name, settings in options.items():
+        parser.add_argument(f"--{name.replace('_', '-')}", **settings)
+
+
+def _given(options: Namespace, names: Any) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(options, name)) is not None}
+
+
+def _absolute(text: str) -> str:
+    # The report's notebook is later opened from its own folder. A data set's name stays a name.
+    return str(Path(text).absolute()) if Path(text).exists() else text
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a positive whole number")
+    return int(text)
+
+
+def _build(options: Namespace) -> bool:
+    """run notebooks into reports"""
+    from retally.publish.build import build, plan
+
+    values = _given(options, ("data", "target", "predict", "groups", "scheduler"))
+    if options.data and len(options.data) == 1:
+        values["data"] = options.data[0]
+    load_options = _given(options, _LOAD_OPTIONS)
+    if options.predict_sheet:
+        load_options["predict"] = {"sheet": options.predict_sheet}
+    if load_options:
+        values["load_options"] = load_options
+    if options.quick:
+        values["profile"] = "quick"
+    runs = plan(options.keys, dict(options.parameter), values)
+    return build(runs, options.out, options.jobs, options.force)
+
+
+def _verify(options: Namespace) -> bool:
+    """check that the reports are current and unaltered"""
+    from retally.publish.checks import verify
+
+    return verify(options.reports, options.keys, options.rerun, options.jobs)
+
+
+def _diff(options: Namespace) -> bool:
+    """list the numbers and verdicts that differ between two runs"""
+    from retally.publish.checks import diff
+
+    return diff(options.old, options.new)
+
+
+def _cite(options: Namespace) -> bool:
+    """print a sentence and a reference for one claim"""
+    from retally.publish.cite import cite
+
+    print(cite(options.reports, options.claim, options.format))
+    return True
+
+
+def _audit(options: Namespace) -> bool:
+    """test which test-set sizes fit a printed table of accuracies"""
+    from retally.evidence.audit.command import audit_file
+
+    print(audit_file(options.file, **_given(options, _AUDIT_OPTIONS)))
+    return True
+
+
+def _data(options: Namespace) -> bool:
+    """list the data sets with their licences, or fetch the corpora"""
+    from retally.datasets import inventory
+
+    for line in [inventory.listing()] if options.fetch is None else inventory.fetch(options.fetch):
+        print(line, flush=True)
+    return True
+
+
+def _init(options: Namespace) -> bool:
+    """copy the notebooks and data into a folder of your own"""
+    from retally.publish.study import create_study
+
+    create_study(options.folder)
+    print(f"Created {options.folder}. In it, run `retally build` or `jupyter lab`.")
+    return True

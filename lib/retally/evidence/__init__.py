@@ -1,0 +1,1 @@
+"""Shared splits, intervals and the rules that turn them into verdicts."""

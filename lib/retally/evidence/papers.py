@@ -1,0 +1,102 @@
+"""A paper as data: its reference, its tables and figures, our departures, and its claims."""
+
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from retally import paths
+
+VERDICTS = SUPPORTED, CONTRADICTED, INCONCLUSIVE, NOT_TESTABLE = (
+    "supported",
+    "contradicted",
+    "inconclusive",
+    "not testable",
+)
+BASES = ("same data", "substitute data", "printed numbers", "our reconstruction")
+UNITS = ("share", "points", "ratio", "number")
+RULES = {
+    "matches": "Supported if the printed value is inside our interval and within 0.02 of ours; "
+    "contradicted if it is outside and further away.",
+    "greater": "Supported if the interval lies wholly above {threshold:g}; "
+    "contradicted if it lies wholly below.",
+    "as-good": "Supported if the interval starts above -0.01; contradicted if it ends below.",
+    "agree": "Supported if the interval starts above 95%; contradicted if it ends below.",
+    "linear": "Supported if the slope's interval lies inside 0.8 to 1.2; "
+    "contradicted if it lies wholly outside.",
+    "protocol": "Contradicted if the cells miss the protocol's lattice, or fit a coarser one with "
+    "a search-corrected chance under 0.001. Never supported: a fit proves nothing.",
+    "arithmetic": "Supported if it holds; contradicted if it does not.",
+    "not-testable": "No test is possible.",
+}
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One thing that a paper says, and how it will be decided."""
+
+    id: str
+    claim: str
+    """Completes "the paper says that ...", in our words and with no full stop."""
+    gist: str
+    """A phrase that completes "cite it for ..."."""
+    where: str
+    statistic: str
+    """What decides it; for a claim that is not testable, why not."""
+    rule: str
+    basis: str
+    unit: str = "points"
+    printed: float | None = None
+    threshold: float = 0.0
+    readings: list[str] = field(default_factory=list)
+    """The other readings of the paper under which it must also be judged."""
+    timing: bool = False
+
+    def __post_init__(self) -> None:
+        for name, allowed in ("rule", RULES), ("basis", BASES), ("unit", UNITS):
+            if getattr(self, name) not in allowed:
+                raise ValueError(f"Claim {self.id!r}: {name} must be one of {list(allowed)}.")
+
+    @property
+    def rule_text(self) -> str:
+        """The decision rule in words."""
+        return RULES[self.rule].format(threshold=self.threshold)
+
+
+@dataclass(frozen=True)
+class Paper:
+    """The contents of `data/papers/KEY/`."""
+
+    key: str
+    name: str
+    """A few words that tell it from the others."""
+    summary: str
+    available: str
+    """How much of its text we had."""
+    reference: dict[str, Any]
+    """BibTeX fields, and `type`. Only what is confirmed."""
+    exhibits: list[dict[str, str]]
+    """Its tables and figures: `id`, `label`, `title`, and `omitted` with a reason if not redone."""
+    departures: list[dict[str, str]]
+    """`what` we do differently, and `why`."""
+    claims: dict[str, Claim]
+
+
+def paper_folder(key: str) -> Path:
+    """Where a paper's reference, claims and printed tables are kept."""
+    return paths.root() / "data" / "papers" / key
+
+
+def read_paper(key: str) -> Paper:
+    """Read `paper.toml` and `claims.toml`."""
+    about, claims = (
+        tomllib.loads((paper_folder(key) / name).read_text(encoding="utf-8"))
+        for name in ("paper.toml", "claims.toml")
+    )
+    return Paper(
+        key=key,
+        exhibits=about.pop("exhibit", []),
+        departures=about.pop("departure", []),
+        claims={id_: Claim(id_, **entry) for id_, entry in claims.items()},
+        **about,
+    )

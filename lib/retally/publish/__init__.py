@@ -1,0 +1,1 @@
+"""Run the notebooks, and turn the results into pages that can be checked and cited."""

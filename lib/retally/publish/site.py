@@ -1,0 +1,56 @@
+"""What a folder of reports shares: the index page, its Markdown twin and the joint ledger."""
+
+import csv
+import io
+from pathlib import Path
+from typing import Any
+
+from retally.publish import cite, record
+from retally.publish.folders import write_whole
+from retally.publish.markup import render
+
+
+def write_site(out: Path) -> None:
+    """Write the shared files from whichever reports `out` holds."""
+    reports = [_read(folder) for folder in record.report_folders(out).values()]
+    if not reports:
+        return
+    # The strongest evidence first: papers that can be checked against their own numbers.
+    reports.sort(key=lambda report: -len(report["pairs"]))
+    texts = {name: render(name, reports=reports) for name in ("index.html", "README.md")}
+    texts["claims.csv"] = _ledger(reports)
+    for name, text in texts.items():
+        write_whole(out / name, text)
+    files = [out / name for name in texts] + [each["folder"] / record.RECORD for each in reports]
+    site = {"format": record.FORMAT, "files": record.checksums(out, files)}
+    write_whole(out / record.SITE_RECORD, record.as_json(site))
+
+
+def _read(folder: Path) -> dict[str, Any]:
+    claims = record.read_rows(folder / "claims.csv")
+    shares = {c["id"].partition(".")[2]: c for c in claims if c["unit"] == "share"}
+    pairs = [
+        row
+        | {name: float(row[name]) for name in ("printed", "ours", "low", "high")}
+        | {"link": cite.location(shares[row["claim"]])}
+        for row in record.read_rows(folder / "comparisons.csv")
+        if row["reading"] == "primary" and row["printed"] and row["low"] and row["claim"] in shares
+    ]
+    return {"folder": folder, "run": record.read_record(folder), "claims": claims, "pairs": pairs}
+
+
+def _ledger(reports: list[dict[str, Any]]) -> str:
+    rows = [
+        claim
+        | {name: report["run"][name] for name in ("standing", "fingerprint")}
+        | {"anchor": cite.location(claim)}
+        for report in reports
+        for claim in report["claims"]
+    ]
+    columns = ["id", "paper", "claim", "printed", "ours", "low", "high", "verdict", "basis"]
+    text = io.StringIO()
+    names = dict.fromkeys([*columns, *(name for row in rows for name in row)])
+    writer = csv.DictWriter(text, list(names), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()

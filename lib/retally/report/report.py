@@ -1,0 +1,211 @@
+"""The object through which a notebook shows its tables, figures and verdicts."""
+
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from IPython.core.interactiveshell import InteractiveShell
+from matplotlib.figure import Figure
+
+from retally import parts, paths
+from retally.datasets import Dataset, load
+from retally.evidence.papers import paper_folder, read_paper
+from retally.evidence.parallel import use_workers
+from retally.marks import MARKS
+from retally.report import figures, outputs, provenance, tables
+from retally.report.ledger import PRIMARY, Evidence, Ledger
+from retally.report.parameters import Allowed, checked_parameters
+
+
+class Report:
+    """Shows results in the notebook and, under `retally build` alone, also exports them.
+
+    Parameters
+    ----------
+    key : str
+        Names the notebook and its folder in `data/papers/`.
+    namespace : mapping
+        The notebook's `globals()`, from which the parameters are read and checked.
+    **choices
+        For each choice that the paper leaves open: a tuple of options, `whole` or `number`.
+    """
+
+    def __init__(
+        self, key: str, namespace: Mapping[str, Any], /, **choices: Allowed | tuple[Any, ...]
+    ) -> None:
+        self.parameters = checked_parameters(namespace, choices)
+        self.paper = read_paper(key)
+        self.ledger = Ledger(self.paper)
+        self.quick = self.parameters["profile"] == "quick"
+        self.has_own_data = self.parameters["data"] is not None
+        export = os.environ.get(paths.EXPORT_VARIABLE)
+        self.export_folder = Path(export) if export else None
+        self._exhibits: dict[str, dict[str, Any]] = {}
+        self._checksums: dict[str, str] = {}
+        use_workers(self.parameters["n_jobs"], self.parameters["scheduler"])
+        figures.use_style()
+        if self.quick:
+            self.say("Its experiments are cut down, so do not cite it.", lead="A quick run.")
+
+    def part(self, name: str) -> None:
+        """Start the part "replication", "own data" or "both"; skip it if it does not apply."""
+        if name not in parts.PARTS:
+            raise ValueError(f"A part is one of {parts.PARTS}, not {name!r}.")
+        transformers = InteractiveShell.instance().input_transformers_post
+        if _skip_cell in transformers:
+            transformers.remove(_skip_cell)
+        if not parts.applies(name, self.has_own_data):
+            transformers.append(_skip_cell)
+            state = "set" if self.has_own_data else "not set"
+            self.say(f"The code of this part is skipped, because the parameter data is {state}.")
+
+    def load(self, source: Any, **options: Any) -> Dataset:
+        """`retally.load`, with the data's checksum entered in the run's record."""
+        data = load(source, **options)
+        self._checksums |= data.checksums
+        return data
+
+    def printed(self, name: str) -> pd.DataFrame:
+        """A table as the paper prints it."""
+        return pd.read_csv(paper_folder(self.paper.key) / "printed" / f"{name}.csv")
+
+    def say(self, text: str, lead: str = "") -> None:
+        """A paragraph that depends on the run. It is plain text, never markup."""
+        outputs.show_paragraph(" ".join(text.split()), lead)
+
+    def table(
+        self,
+        name: str,
+        table: pd.DataFrame,
+        caption: str,
+        *,
+        digits: int = 3,
+        shown: pd.DataFrame | None = None,
+        covers: Sequence[str] = (),
+    ) -> None:
+        """Show a table, and export it as CSV and LaTeX.
+
+        `shown` is another layout of the same numbers for the eye. `covers` names the paper's
+        tables and figures that this one accounts for, besides one called `name`.
+        """
+        exhibit = self._enter("table", name, caption, covers)
+        layout = tables.flat(table if shown is None else shown)
+        outputs.show_table(
+            tables.as_html(layout, digits), tables.as_text(layout, digits), **exhibit
+        )
+        if self.export_folder:
+            tables.write_csv(tables.flat(table), self.export_folder / "tables" / f"{name}.csv")
+            latex = tables.as_latex(layout, digits, caption, f"{self.paper.key}:{name}")
+            self._write(f"tables/{name}.tex", latex.encode())
+
+    def figure(
+        self, name: str, figure: Figure, caption: str, *, alt: str, covers: Sequence[str] = ()
+    ) -> None:
+        """Show a figure, and export it as PNG and PDF. `alt` describes it to one who can't see."""
+        exhibit = self._enter("figure", name, caption, covers)
+        png, width = figures.as_png(figure), round(figure.get_figwidth() * 100)
+        outputs.show_figure(png, width, figures.plotted_numbers(figure), alt=alt, **exhibit)
+        if self.export_folder:
+            self._write(f"figures/{name}.png", png)
+            self._write(f"figures/{name}.pdf", figures.as_pdf(figure))
+        plt.close(figure)
+
+    def scores(self, name: str, scores: pd.DataFrame, *, timing: bool = False) -> None:
+        """Export per-fold scores, or raw timings, from which an interval can be recomputed."""
+        if self.export_folder:
+            folder = self.export_folder / ("timings" if timing else "scores")
+            tables.write_csv(tables.flat(scores), folder / f"{name}.csv")
+
+    def claims(self) -> None:
+        """Show what the paper claims and what will decide each claim."""
+        rows = [(c.id, f"{c.claim} ({c.where})", c.statistic) for c in self.paper.claims.values()]
+        table = pd.DataFrame(rows, columns=["claim", "the paper says that", "decided by"])
+        self.table("claims", table, "The paper's claims in our words, and what decides each.")
+
+    def departures(self) -> None:
+        """Show where we depart from the paper, and why."""
+        table = pd.DataFrame(self.paper.departures)
+        self.table("departures", table, "Our departures from the paper, with their reasons.")
+
+    def judge(self, claim: str, evidence: Evidence | None = None, reading: str = PRIMARY) -> None:
+        """Apply a claim's rule to an `Estimate` or a `Check`, or to several by name.
+
+        The primary verdict is shown; one under another listed `reading` is only recorded.
+        """
+        judgement = self.ledger.record(claim, evidence, reading)
+        if reading == PRIMARY:
+            outputs.show_verdict(judgement)
+
+    def verdicts(self, *, timing: bool = False) -> None:
+        """Show the ledger: the claims that rest on timings, or all the others."""
+        rows = self.ledger.claims().query("timing == @timing")
+        marked = rows.verdict.map(MARKS) + " " + rows.verdict + rows.changed_by_holm.map(_DAGGER)
+        table = rows.assign(claim=rows.id.str.partition(".")[2], verdict=marked).rename(
+            columns={"other_readings": "under other readings"}
+        )[["claim", "verdict", "finding", "under other readings"]]
+        if timing:
+            self.table("timing-verdicts", table, "Verdicts that rest on this machine's timings.")
+            return
+        holm = f"They rest on {self.ledger.holm()[0]} intervals; † marks a verdict that Holm's"
+        self.table("verdicts", table, f"The verdicts. {holm} correction would make inconclusive.")
+
+    def finish(self) -> None:
+        """Fail if a claim, table or figure of the paper is unaccounted for; record the run."""
+        covered = {each for exhibit in self._exhibits.values() for each in exhibit["covers"]}
+        owed = [
+            e["label"] for e in self.paper.exhibits if e["id"] not in covered and "omitted" not in e
+        ]
+        if not self.has_own_data and (missing := self.ledger.unjudged() + owed):
+            raise RuntimeError(f"Unaccounted for: {'; '.join(missing)}.")
+        versions = provenance.versions()
+        self.say(", ".join(f"{k} {v}" for k, v in versions.items()) + ".", lead="Run with")
+        if not self.export_folder:
+            return
+        if not self.has_own_data:
+            tables.write_csv(self.ledger.claims(), self.export_folder / "claims.csv")
+            tables.write_csv(self.ledger.comparisons(), self.export_folder / "comparisons.csv")
+        record = {
+            "paper": {k: v for k, v in asdict(self.paper).items() if k != "claims"},
+            "parameters": self.parameters,
+            "versions": versions,
+            "hardware": provenance.hardware(),
+            "data": dict(sorted(self._checksums.items())),
+            "library": provenance.library_in_use(),
+            "exhibits": list(self._exhibits.values()),
+            "intervals_judged": self.ledger.holm()[0],
+        }
+        self._write("run.json", json.dumps(record).encode())
+
+    def _enter(self, kind: str, name: str, caption: str, covers: Sequence[str]) -> dict[str, Any]:
+        if not re.fullmatch(r"[a-z0-9-]+", name):
+            raise ValueError(f"{name!r} names a file: use lower-case letters, digits and hyphens.")
+        anchor = name if name.startswith(f"{kind}-") else f"{kind}-{name}"
+        # Running a cell again keeps its number. "R" sets ours apart from the paper's.
+        anchors = [a for a in {**self._exhibits, anchor: None} if a.startswith(kind)]
+        self._exhibits[anchor] = {
+            "kind": kind,
+            "name": name,
+            "anchor": anchor,
+            "label": f"{kind.capitalize()} R{anchors.index(anchor) + 1}",
+            "caption": " ".join(caption.split()),
+            "covers": [name, *covers],
+        }
+        return self._exhibits[anchor]
+
+    def _write(self, name: str, content: bytes) -> None:
+        assert self.export_folder
+        (self.export_folder / name).parent.mkdir(exist_ok=True)
+        (self.export_folder / name).write_bytes(content)
+
+
+_DAGGER = {True: " †", False: ""}
+
+
+def _skip_cell(lines: list[str]) -> list[str]:
+    return lines if parts.started_part("".join(lines)) else []
