@@ -2,7 +2,7 @@
 
 import re
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -15,7 +15,7 @@ from retally.suggest import suggestion
 # No accuracy reaches a thousand, so a comma is a decimal mark. A spread or a footnote may follow.
 _NUMBER = re.compile(
     r"(?P<digits>[+-]?(?:\d{1,20}(?:[.,]\d{0,60})?|[.,]\d{1,60})(?:e[+-]?\d{1,2})?) ?(?P<sign>%?)"
-    r" ?(?:(?:±|\+/?-|\\pm|\(|\[).*|[^\w.,/:-]*[a-z]?)",
+    r"[^\w.,/:-]*?(?:(?:±|\+/?-|\\pm|\(|\[).*|[a-z]?)",
     re.ASCII,
 )
 _MARKUP = re.compile(r"\\(?:textbf|mathbf|bf|underline|emph)|\\(?=%)|[${}*'\"]|^=|\\\\.*")
@@ -197,9 +197,11 @@ def _usual_digits(numbers: Iterable[Number]) -> int:
     return statistics.median_high(digits) if digits else 0
 
 
-def _is_axis(numbers: Iterable[Number], usual_digits: int) -> bool:
+def _is_axis(numbers: Collection[Number], usual_digits: int) -> bool:
     """Whether these are settings such as 50 or 0.01, which are rounder than a table's results."""
-    return all(number.significant_digits < min(max(usual_digits, 1), 3) for number in numbers)
+    # A lone result may be round by chance.
+    fewer_than = min(max(usual_digits, 1), 3) if len(numbers) > 1 else 1
+    return all(number.significant_digits < fewer_than for number in numbers)
 
 
 def _find_header(rows: list[Row], named: Sequence[str]) -> tuple[Row | None, int]:

@@ -106,6 +106,8 @@ def _protocol(found: Audit, protocol: Protocol, places: Sequence[str] | None) ->
         )
         if protocol.folds and found.coarser.size % protocol.rows == 0 and not found.coarser.offset:
             text += " Repeats that gave the same predictions as each other would also do so."
+    elif found.lattice is not None and 2 * found.lattice.size <= protocol.size:
+        text += " The lattice above is coarser, but under this protocol that could be chance."
     return text
 
 
