@@ -158,7 +158,12 @@ def jax_vmap(X: Any, y: Any) -> Work:
 
         return jax.lax.fori_loop(0, EPOCHS, epoch, (layers, [0 * layer for layer in layers]))[0]
 
-    train_all = jax.pmap(jax.vmap(train, (0, None, None)), in_axes=(0, None, None))
+    def train_many(layers: list[Any], inputs: Any, wanted: Any) -> list[Any]:
+        train_one = partial(train, inputs=inputs, wanted=wanted)
+        # With many rows, one network after another measures faster: it stays in the cache.
+        return jax.lax.map(train_one, layers) if len(X) > 5_000 else jax.vmap(train_one)(layers)
+
+    train_all = jax.pmap(train_many, in_axes=(0, None, None))
     inputs, wanted = X.T.copy(), targets(y)
 
     def work() -> Work:
