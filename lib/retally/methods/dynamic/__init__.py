@@ -1,0 +1,17 @@
+"""Puuronen, Terziyan and Logvinovsky: dynamic integration, on one database and on several."""
+
+from retally.methods.dynamic.areas import CompetenceAreaClassifier, CompetenceAreas
+from retally.methods.dynamic.databases import MultiDatabaseClassifier
+from retally.methods.dynamic.integration import DynamicIntegrationClassifier, Explanation
+from retally.methods.dynamic.intersection import shared_objects
+from retally.methods.dynamic.pool import default_pool
+
+__all__ = [
+    "CompetenceAreaClassifier",
+    "CompetenceAreas",
+    "DynamicIntegrationClassifier",
+    "Explanation",
+    "MultiDatabaseClassifier",
+    "default_pool",
+    "shared_objects",
+]

@@ -1,0 +1,214 @@
+"""Dynamic integration over several databases that may overlap and disagree."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
+
+from retally.methods.columns import AcceptsTables, read_labels, read_table
+from retally.methods.dynamic import conflicts, sources
+from retally.methods.dynamic.integration import (
+    DynamicIntegrationClassifier,
+    Explanation,
+    best_learners,
+    select,
+    vote_weights,
+)
+from retally.methods.dynamic.intersection import Records, coverage, shared_objects
+from retally.methods.dynamic.neighbours import Flags, Floats, Integers
+from retally.methods.dynamic.pool import Pool, take
+from retally.methods.dynamic.regions import Candidates
+from retally.methods.dynamic.resolution import Opinions, resolve
+
+
+class MultiDatabaseClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
+    """Find the conflicts between databases, resolve them, and learn from what is left.
+
+    Each database gets its own learners and performance matrix. A *data conflict* is a shared
+    object with different labels. A *competence conflict* is an object on which two databases
+    that cover it have no best learner in common. Those definitions follow the paper; the
+    remedy is our reconstruction. Labels are settled, a database's contradicted rows are set
+    aside in regions where it is unreliable, and one competence map is made from the rest,
+    each object counted once. Exact copies of a database are ignored.
+
+    Parameters
+    ----------
+    estimators, n_neighbors, strategy, weights, metric, cv, n_jobs
+        As in `DynamicIntegrationClassifier`, for each database and for the final model.
+
+    Attributes
+    ----------
+    conflicts_ : DataFrame
+        One row an object in conflict: its `kind`, `rows` and `labels` in each database, the
+        `kept_label`, each database's `best_learners` and `answers`, and `changes_answer`.
+    intersection_ : DataFrame
+        Every object in the intersection, with or without a conflict.
+    regions_ : DataFrame
+        Where a database was found unreliable.
+    objects_, kept_, distrusted_ : ndarray of shape (rows,)
+        Each row's object, whether it trains the final model, and whether a region set it aside.
+    databases_ : dict
+        Each database's own `DynamicIntegrationClassifier`.
+    model_ : DynamicIntegrationClassifier
+        The final model.
+
+    References
+    ----------
+    Puuronen, Terziyan and Logvinovsky. Mining several databases with an ensemble of classifiers.
+
+    Examples
+    --------
+    >>> from retally import load
+    >>> iris = load("iris")
+    >>> X = {"north": iris.X[:100], "south": iris.X[50:]}
+    >>> y = {"north": iris.y[:100], "south": iris.y[50:].copy()}
+    >>> y["south"].loc[60] = "virginica"
+    >>> found = MultiDatabaseClassifier().fit(X, y).conflicts_.iloc[0]
+    >>> found["rows"], found["labels"], found["kept_label"]
+    ('north: 60; south: 60', 'north: versicolor; south: virginica', 'versicolor')
+    """
+
+    def __init__(
+        self,
+        estimators: Any = None,
+        n_neighbors: int = 15,
+        strategy: str = "selection",
+        weights: str = "distance",
+        metric: str = "heom",
+        cv: Any = "auto",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimators = estimators
+        self.n_neighbors = n_neighbors
+        self.strategy = strategy
+        self.weights = weights
+        self.metric = metric
+        self.cv = cv
+        self.n_jobs = n_jobs
+
+    def fit(
+        self, X: Any, y: Any, database: Any = None, key: Any = None, groups: Any = None
+    ) -> Self:
+        """Learn from stacked rows, or from dicts of tables and of labels by database name.
+
+        `database` names each row's database and `key` its object; without a key, identical
+        features make one object. Rows that share a value of `groups` are held out together.
+        Each of the three is one value a row, or the name of a column, which is then no feature.
+        """
+        if isinstance(X, Mapping) and not issparse(X):
+            X, y, database = sources.stack(X, y)
+        X, per_row = sources.split_off(X, database=database, key=key, groups=groups)
+        database, key, groups = per_row
+        codes = read_table(self, X, reset=True)
+        labels = read_labels(self, codes, y)
+        X = X if isinstance(X, pd.DataFrame) else codes
+        database = np.zeros(len(codes), dtype=int) if database is None else database
+        check_consistent_length(codes, database, key, groups)
+
+        members, twins = sources.distinct_databases(database, codes, labels, key)
+        rows = np.concatenate(list(members.values()))
+        source = np.repeat(np.arange(len(members)), [len(own) for own in members.values()])
+        table, keys = take(X, rows), None if key is None else np.asarray(key)[rows]
+        records = Records(source, shared_objects(table, source, keys), labels[rows])
+        groups = None if groups is None else np.asarray(groups)[rows]
+        together = sources.held_out_together(records, key is not None, groups)
+        table = sources.completed(table, records)
+        y = self.classes_[records.labels]
+        self.databases_ = {
+            name: self._integrate(take(X, own), y[source == s], together[source == s])
+            for s, (name, own) in enumerate(members.items())
+        }
+
+        index = X.index.to_numpy() if isinstance(X, pd.DataFrame) else np.arange(len(X))
+        learners = list(next(iter(self.databases_.values())).estimators_)
+        row_names = index[rows] if keys is None else keys
+        names = conflicts.Names(list(members), learners, self.classes_, row_names, source)
+        firsts = np.unique(records.objects, return_index=True)[1]
+        points = self.columns_.codes(take(table, firsts))
+        covers = coverage(points, self.columns_.nominal, records.holds, self.n_neighbors)
+        opinions = self._opinions(take(table, firsts), records, covers)
+        extrapolate = partial(self._extrapolate, table, y)
+        candidates = Candidates(points, self.columns_, lambda o: names.record(firsts[o]))
+        resolution = resolve(records, opinions, candidates, extrapolate)
+        kept = resolution.kept
+        if len(members) == 1:
+            (self.model_,) = self.databases_.values()
+        else:
+            self.model_ = self._integrate(take(table, kept), y[kept], together[kept])
+
+        self.intersection_ = conflicts.intersection_table(records, opinions)
+        self.conflicts_ = conflicts.conflict_table(
+            self.intersection_, records, opinions, kept, names
+        )
+        self.regions_ = conflicts.region_table(records, resolution, names)
+        record = np.empty(len(codes), dtype=np.intp)
+        record[rows] = np.arange(len(rows))
+        self.objects_ = records.objects[record[twins]]
+        self.distrusted_ = resolution.distrusted[record[twins]]
+        self.training_rows_ = rows[kept]
+        self.kept_ = np.isin(np.arange(len(codes)), self.training_rows_)
+        self.optional_columns_ = np.any([np.isnan(codes[m]).all(0) for m in members.values()], 0)
+        return self
+
+    @property
+    def estimators_(self) -> dict[str, Any]:
+        """The final model's fitted learners, by name."""
+        return dict(self.model_.estimators_)
+
+    def predict(self, X: Any) -> Any:
+        """The class of each query. A DataFrame's columns are matched by name."""
+        queries = self._aligned(X)
+        return self.model_.predict(queries)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Probabilities as in `DynamicIntegrationClassifier`; 0 for a class that lost all rows."""
+        queries = self._aligned(X)
+        shares = np.zeros((len(queries), len(self.classes_)))
+        shares[:, np.isin(self.classes_, self.model_.classes_)] = self.model_.predict_proba(queries)
+        return shares
+
+    def explain(self, X: Any) -> Explanation:
+        """The final model's explanation; neighbours are positions in the rows given to `fit`."""
+        queries = self._aligned(X)
+        why: Explanation = self.model_.explain(queries)
+        why.neighbours[:] = self.training_rows_[why.neighbours]
+        return why
+
+    def _integrate(self, X: Any, y: Any, groups: Integers) -> DynamicIntegrationClassifier:
+        return DynamicIntegrationClassifier(**self.get_params(deep=False)).fit(X, y, groups)
+
+    def _extrapolate(self, X: Any, y: Any, train: Flags, test: Flags) -> Integers:
+        classes, labels = np.unique(y[train], return_inverse=True)
+        answers = Pool(self.estimators, take(X, train), labels, classes).answers(take(X, test))
+        return np.asarray(np.searchsorted(self.classes_, classes)[answers])
+
+    def _opinions(self, objects: Any, records: Records, covers: Flags) -> Opinions:
+        """Ask each database about each object, as if it had never seen that object."""
+        everyone, parts = np.arange(len(objects)), []
+        for s, model in enumerate(self.databases_.values()):
+            own = records.objects[records.source == s]
+            errors = model.local_errors(objects, apart=(everyone, own))
+            answers = np.zeros(errors.shape, dtype=np.intp)
+            if (others := ~records.holds[s]).any():
+                answers[others] = model.pool_.answers(take(objects, others))
+            answers[own] = model.held_out_
+            answers = np.asarray(np.searchsorted(self.classes_, model.classes_))[answers]
+            answer = answers[everyone, select(errors, model.global_errors_)]
+            weights = vote_weights(errors, model.global_errors_, "voting")
+            parts.append((answers, weights, best_learners(errors), answer))
+        return Opinions(covers, *map(np.array, zip(*parts, strict=True)))
+
+    def _aligned(self, X: Any) -> Any:
+        check_is_fitted(self)
+        if isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_"):
+            needed = self.feature_names_in_[~self.optional_columns_]
+            if missing := [name for name in needed if name not in X]:
+                raise ValueError(f"X lacks columns that every database has: {missing}")
+            X = X.reindex(columns=self.feature_names_in_)
+        codes = read_table(self, X, reset=False)
+        return X if isinstance(X, pd.DataFrame) or self.columns_.nominal.any() else codes

@@ -1,0 +1,67 @@
+"""The folds that fill the performance matrix, held as one number a row."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import LeaveOneOut, check_cv
+from sklearn.utils.validation import check_consistent_length
+
+from retally.methods.dynamic.neighbours import Integers
+
+JACKKNIFE_UP_TO = 100
+
+
+@dataclass(frozen=True)
+class Folds:
+    """Which fold holds out each row."""
+
+    of_row: Integers
+    trains: dict[int, Integers] | None = None
+    """Training rows, for the folds that do not train on exactly the other rows."""
+
+    def split(self, fold: int) -> tuple[Integers, Integers]:
+        """The training and test rows of one fold."""
+        test = self.of_row == fold
+        return (self.trains or {}).get(fold, np.flatnonzero(~test)), np.flatnonzero(test)
+
+
+def make_folds(cv: Any, X: Any, y: Integers, groups: Any = None) -> Folds:
+    """Read an estimator's `cv`. Rows that share a group never train each other."""
+    check_consistent_length(y, groups)
+    group = np.arange(len(y)) if groups is None else number_groups(groups)
+    if isinstance(cv, str):
+        if cv not in ("auto", "jackknife"):
+            raise ValueError(f"cv must be 'auto', 'jackknife', a number or a splitter, not {cv!r}")
+        cv = LeaveOneOut() if cv == "jackknife" or group.max() < JACKKNIFE_UP_TO else 10
+    if isinstance(cv, LeaveOneOut):
+        return Folds(group)
+    if isinstance(cv, Integral):
+        if int(cv) < 2:
+            raise ValueError(f"cv must be at least 2 folds, not {cv}")
+        # Deal the groups out class by class: stratified, whatever the order of the file.
+        first_rows = np.unique(group, return_index=True)[1]
+        rank = np.argsort(np.argsort(y[first_rows], kind="stable"))
+        return Folds(rank[group] % int(cv))
+
+    of_row, trains = np.full(len(y), -1), {}
+    splitter = check_cv(cv)
+    wants_groups = "groups" in splitter.get_metadata_routing().consumes("split", ["groups"])
+    for fold, (train, test) in enumerate(splitter.split(X, y, groups if wants_groups else None)):
+        if (of_row[test] >= 0).any():
+            raise ValueError("cv must hold out each row exactly once, but it repeats some")
+        of_row[test] = fold
+        train = np.asarray(train)[~np.isin(group[train], group[test])]
+        if not np.array_equal(train, np.flatnonzero(of_row != fold)):
+            trains[fold] = train
+    if (of_row < 0).any():
+        raise ValueError("cv must hold out each row exactly once, but it skips some")
+    return Folds(of_row, trains or None)
+
+
+def number_groups(values: Any) -> Integers:
+    """Number equal values 0, 1, ... by first appearance. Each gap is a group of its own."""
+    codes = pd.factorize(pd.Series(values))[0]
+    return np.asarray(pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0])
