@@ -1,6 +1,7 @@
 """What each cell of a column is: a gap, a number in one of its spellings, or a word."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -32,7 +33,7 @@ def _number(point: str, thousands: str) -> str:
 
 _BY_MARK = {".": _number(".", ","), ",": _number(",", ".")}
 _MATCHERS = {mark: re.compile(pattern).match for mark, pattern in _BY_MARK.items()}
-_UNIT = r"^[$€£¥] ?| ?[$€£¥%]$"
+_UNIT = r"^(?P<before>[$€£¥]) ?-?[0-9]|[0-9](?P<after> ?[$€£¥%]| [\pL°/²]{1,6}|[mck][gml])$"
 
 
 def is_gap(cell: str) -> bool:
@@ -46,20 +47,12 @@ def is_number(cell: str) -> bool:
     return any(match(cell) for match in _MATCHERS.values())
 
 
-def settle_decimal(grid: Grid) -> None:
-    """Learn the file's decimal mark from numbers in its first rows that fit one mark only."""
-    if grid.decimal is not None:
-        return
-    marks = set()
-    for column in grid.columns[:_SAMPLE]:
-        cells = {cell.strip() for cell in column[:_SAMPLE].to_pylist() if cell} - GAPS
-        fits = [[mark for mark, match in _MATCHERS.items() if match(cell)] for cell in cells]
-        if 2 * sum(map(bool, fits)) > len(fits):
-            marks |= {fit[0] for fit in fits if len(fit) == 1}
-    if len(marks) == 1:
-        grid.decimal = marks.pop()
-    elif marks:
-        grid.may_group_by_points = True
+def decimal_marks(cells: Iterable[str]) -> set[str]:
+    """The marks that a column's first cells prove, if they are mostly numbers."""
+    values = {cell.strip() for cell in cells} - GAPS
+    fits = [[mark for mark, match in _MATCHERS.items() if match(value)] for value in values]
+    are_numbers = 2 * sum(map(bool, fits)) > len(fits)
+    return {fit[0] for fit in fits if len(fit) == 1 and are_numbers}
 
 
 @dataclass
@@ -108,7 +101,7 @@ class Cells:
             numbers = self.raw.cast(pa.float64(), safe=False)
         elif self._mark is None or (numbers := self._cast()) is None:
             return None
-        values = np.asarray(numbers.to_numpy(), dtype=float)
+        values = np.require(numbers.to_numpy(), float, "W")
         return None if np.isinf(values).any() else self._without_gap_codes(values)
 
     @property
@@ -143,17 +136,20 @@ class Cells:
 
     @cached_property
     def _bare(self) -> pa.Array:
-        """`words` with ASCII digits, signs and spaces, and no currency or per cent sign."""
-        words = self.words
+        """`words` with ASCII digits, signs and spaces, and no unit."""
+        words = pc.replace_substring(self.words, self.unit, "") if self.unit else self.words
         if not pc.all(pc.string_is_ascii(words)).as_py():
             words = pc.replace_substring(pc.utf8_normalize(words, "NFKC"), "−", "-")
-        return pc.replace_substring_regex(words, _UNIT, "") if self.unit else words
+        return pc.utf8_trim_whitespace(words)
 
     @cached_property
     def unit(self) -> str:
-        """The currency or per cent sign, if the numbers carry one and no other."""
-        signs = pc.extract_regex(self.words, "^(?P<a>[$€£¥]) ?-?[0-9]|[0-9] ?(?P<b>[$€£¥%])$")
-        found = {s for part in signs.drop_null().flatten() for s in part.unique().to_pylist() if s}
+        """The currency, per cent sign or unit, if every number but 0 carries the same."""
+        # Beside bare numbers, "3 weeks" or "50%" is likely on another scale than they are.
+        if pc.any(pc.match_substring_regex(self.words, "^[-+0-9.,]*[1-9][0-9.,]*$")).as_py():
+            return ""
+        signs = pc.extract_regex(pc.replace_substring(self.words, "\xa0", " "), _UNIT).drop_null()
+        found = {s.strip() for part in signs.flatten() for s in part.unique().to_pylist() if s}
         return str(found.pop()) if len(found) == 1 else ""
 
     @cached_property

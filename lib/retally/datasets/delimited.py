@@ -2,8 +2,11 @@
 
 import csv
 import io
+import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -11,9 +14,10 @@ import pyarrow as pa
 import pyarrow.csv
 
 from retally.datasets.account import counted
-from retally.datasets.files import MOST_BYTES, check_shape, decode
+from retally.datasets.cells import GAPS, decimal_marks
+from retally.datasets.files import MOST_BYTES, check_shape, decode, is_binary
 from retally.datasets.grid import Grid, to_columns
-from retally.datasets.layout import Rows, drop_footer, find_layout, head
+from retally.datasets.layout import Rows, drop_extra_rows, find_layout, head
 from retally.datasets.options import Options
 from retally.errors import InputError
 
@@ -32,8 +36,20 @@ def read_delimited(
     width = len(header)
     check_shape(file, _count_lines(content), width)
 
+    body = [row for row in rows[layout.start :][:100] if len(row) == width]
+    marks = [decimal_marks(cells) for cells in zip(*body, strict=True)]
+    proven = set[str]().union(*marks)
+    decimal = options.decimal or (min(proven) if len(proven) == 1 else None)
+    # Measurements are converted as they are parsed. Ids and codes must stay as written, and
+    # the first column tells a row of gaps from an empty row.
+    floats = [j for j, own in enumerate(marks) if j and own == {decimal}]
+    floats = [] if options.categorical else floats
+
     short: dict[int, int] = {}
-    columns = _regular(content, separator, rows, layout.start, width)
+    columns = None
+    if separator != " " and not any("\n" in cell for row in rows for cell in row):
+        parse = partial(_regular, content, separator, layout.start, width)
+        columns = (floats and parse(floats, decimal)) or parse([], None)
     if columns is None:
         records = islice(_checked_records(file, content, separator), layout.start, None)
         needed = max(j + 1 for j, name in enumerate(header) if name.strip() or not layout.header)
@@ -46,10 +62,11 @@ def read_delimited(
         np.arange(len(columns[0])) + layout.start + 1,
         encoding=encoding,
         has_header=layout.header is not None,
-        may_group_by_points=separator == ";",
+        decimal=decimal,
+        may_group_by_points=separator == ";" or "," in proven,
         notes=layout.notes,
     )
-    drop_footer(grid)
+    drop_extra_rows(grid)
     for row in grid.rows[np.isin(grid.rows, list(short))][:1]:
         raise _ragged(file, row, short[row], width)
     return grid
@@ -64,15 +81,18 @@ def delimited_cells(file: str, content: bytes, suffix: str, options: Options) ->
 def _dialect(file: str, content: bytes, suffix: str, options: Options) -> tuple[bytes, str, str]:
     """The content as UTF-8, the encoding that it had, and its separator."""
     text, encoding = decode(content, options.encoding)
-    if text[:2000].count("\0") > len(text[:2000]) / 50:
+    if is_binary(text):
         raise InputError(
-            f"{file} is not a text file in {encoding}. If it is one, set the option encoding "
-            "(utf-16-le is likely); else give it the suffix of its format."
+            f"{file} is not plain text. If it is compressed, give it that suffix; if it is UTF-16 "
+            "with no byte-order mark, set the option encoding to utf-16-le."
         )
-    content = text.encode()
+    if re.match(r"\s*<(html|table|!doctype|\?xml)", text, re.I):
+        raise InputError(f"{file} is a web page or XML. Open it in a spreadsheet and save as CSV.")
+    # Arrow wants UTF-8, which most files are already.
+    content = content.removeprefix(BOM_UTF8) if encoding == "utf-8" else text.encode()
     del text
-    first_line = content[: 2**24].partition(b"\n")[0].partition(b"\r")[0]
-    check_shape(file, 1, max(map(first_line.count, b",;\t")) + 1)
+    first_line = io.TextIOWrapper(io.BytesIO(content), "utf-8").readline()
+    check_shape(file, 1, max(map(first_line.count, ",;\t")) + 1)
     csv.field_size_limit(MOST_BYTES)
     return content, encoding, options.separator or _separator(content, suffix)
 
@@ -99,7 +119,7 @@ def _separator(content: bytes, suffix: str) -> str:
     start = content[: 2**20].decode(errors="ignore").encode()
 
     def agreement(separator: str) -> float:
-        rows = [row for row in islice(_records(start, separator), 200) if any(row)]
+        rows = [row for row in islice(_records(start, separator), 100) if any(row)]
         length = _usual_length([row for row in rows if len(row) > 1])
         share = sum(len(row) == length > 1 for row in rows) / max(len(rows), 1)
         if separator == " ":
@@ -120,26 +140,26 @@ def _count_lines(content: bytes) -> int:
 
 
 def _regular(
-    content: bytes, separator: str, rows: Rows, start: int, width: int
+    content: bytes, separator: str, start: int, width: int, floats: list[int], decimal: str | None
 ) -> list[pa.ChunkedArray] | None:
     """The columns by Arrow's fast parser, if every row is one line of the same width."""
     has_quotes = b'"' in content
-    if separator == " " or any("\n" in cell for row in rows for cell in row):
-        return None
     # Arrow takes a quote that follows a space for text.
     if has_quotes and f'{separator} "'.encode() in content:
         return None
     names = list(map(str, range(width)))
+    block = max(2**20, 2000 * width)
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(content),
-            pyarrow.csv.ReadOptions(column_names=names, skip_rows=start, block_size=2**22),
+            pyarrow.csv.ReadOptions(column_names=names, skip_rows=start, block_size=block),
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()),
+                column_types=dict.fromkeys(names, pa.string())
+                | {str(j): pa.float64() for j in floats},
                 check_utf8=False,
-                null_values=[""],
-                strings_can_be_null=True,
+                null_values=[space + gap for gap in GAPS for space in ("", " ")],
+                decimal_point=decimal or ".",
             ),
         )
     except pa.ArrowInvalid:

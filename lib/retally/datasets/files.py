@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -91,6 +92,12 @@ def _within_limit(name: str, file: IO[bytes]) -> bytes:
     return start + file.read()
 
 
+def is_binary(text: str) -> bool:
+    """Whether a decoded file opens with more control characters than any text has."""
+    start = text[:2000]
+    return len(re.findall("[\x00-\x08\x0e-\x19]", start)) > len(start) / 50 + 1
+
+
 def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
     """The text, and the encoding used: the given one, a byte-order mark's, UTF-8 or Windows'."""
     # Statistical detectors misread short tables, even valid UTF-8 ones; a fixed order cannot.
@@ -99,4 +106,5 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
         known_definite_encodings=[encoding] if encoding else [],
         user_encodings=["utf-8", "windows-1252"],
     )
-    return result.unicode_markup or "", result.original_encoding or ""
+    damaged = " with unreadable bytes" if result.contains_replacement_characters else ""
+    return result.unicode_markup or "", f"{result.original_encoding}{damaged}"

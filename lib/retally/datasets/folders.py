@@ -45,7 +45,7 @@ def read_texts(folder: Path, name: str, options: Options) -> Grid:
     for path in found:
         content = (folder / path).read_bytes()
         text, encoding = files.decode(content, options.encoding)
-        if text.count("\0") > len(text) / 50:
+        if files.is_binary(text):
             other.append(path.name)
             continue
         place = os.fsencode(path.as_posix())
@@ -61,7 +61,7 @@ def read_texts(folder: Path, name: str, options: Options) -> Grid:
         np.arange(len(rows)) + 1,
         ", ".join(f"{each} ({n:,})" for each, n in encodings.most_common()),
         nominal={"class"},
-        checksum=checksum.hexdigest(),
+        checksums={str(folder): checksum.hexdigest()},
     )
     if other:
         many = counted(len(other), "file")

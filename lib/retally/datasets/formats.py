@@ -1,6 +1,5 @@
 """From a path to a grid, by its format. Parquet and JSON Lines need little, and are here."""
 
-import hashlib
 import json
 import re
 from collections.abc import Sequence
@@ -12,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
+from retally import paths
 from retally.datasets import files
 from retally.datasets.arff import read_arff
 from retally.datasets.delimited import delimited_cells, read_delimited
@@ -31,7 +31,7 @@ def read_grid(path: Path, name: str, options: Options, expected: Sequence[str]) 
     if not content or content.isspace():
         raise InputError(f"{name} is empty.")
     with ThreadPoolExecutor(1) as pool:
-        checksum = pool.submit(hashlib.sha256, content)
+        checksum = pool.submit(paths.sha256, path)
         if content.startswith(SIGNATURES):
             grid = read_spreadsheet(name, content, options, expected)
         elif content.startswith(b"PAR1") and suffix not in (".csv", ".tsv"):
@@ -42,7 +42,7 @@ def read_grid(path: Path, name: str, options: Options, expected: Sequence[str]) 
             grid = _json_lines(name, content, options)
         else:
             grid = read_delimited(name, content, suffix, options, expected)
-    grid.checksum = checksum.result().hexdigest()
+    grid.checksums = {str(path): checksum.result()}
     if not len(grid.rows):
         raise InputError(f"{name} has a header but no rows.")
     grid.name_columns()

@@ -18,7 +18,7 @@ from retally.errors import InputError
 from retally.suggest import suggestion
 
 Row = Sequence[str | None]
-_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00\u200b\u200e\u200f\ufeff]")
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00\x1a\u200b\u200e\u200f\ufeff]")
 _POSITION = re.compile(r"-?\d+")
 
 
@@ -51,7 +51,8 @@ class Grid:
     nominal: set[str] = field(default_factory=set)
     """The columns that the file itself declares to be categories."""
     notes: list[str] = field(default_factory=list)
-    checksum: str = ""
+    checksums: dict[str, str] = field(default_factory=dict)
+    """SHA-256 by path."""
 
     def where(self, position: int, name: str) -> str:
         """The place of a cell, to open a message with."""

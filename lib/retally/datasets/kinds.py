@@ -70,6 +70,22 @@ class Column:
         """How many cells are not gaps."""
         return sum(int(part.counts[np.asarray(part.words.is_valid())].sum()) for part in self.parts)
 
+    @property
+    def gaps(self) -> int:
+        """How many cells are gaps."""
+        if all(part.plain is not None for part in self.parts):
+            return int(np.isnan(self.numbers).sum())
+        return sum(len(part.raw) for part in self.parts) - self.filled
+
+    @property
+    def repeats(self) -> bool:
+        """Whether a value occurs twice within one file."""
+        return any(
+            part.counts[np.asarray(part.words.is_valid())].max(initial=0) > 1
+            for part in self.parts
+            if part.plain is None or not (np.diff(part.plain) > 0).all()
+        )
+
     @cached_property
     def mean_length(self) -> float:
         """The mean number of characters in a distinct value."""
@@ -115,6 +131,11 @@ class Column:
 
     def _kind_of_numbers(self, is_first: bool) -> str:
         start = self.numbers[:1000]
+        if units := {part.unit for part in self.parts if part.plain is None} - {""}:
+            if len(units) > 1:
+                raise InputError(f"Column {self.name!r} has the units {quoted(sorted(units))}.")
+            self.notes.append(f"Column {self.name!r} is read as numbers in {quoted(units)}.")
+            return NUMBER
         has_id_name = bool(_ID_NAME.search(self.name))
         if np.isnan(start).all() and np.isnan(self.numbers).all():
             return EMPTY
@@ -122,9 +143,17 @@ class Column:
             return DATE
         if (start[~np.isnan(start)] % 1).any():
             return NUMBER
+        # 1 January 2000 and 2040 in a spreadsheet's count of days.
+        if not has_id_name and np.nanmin(self.numbers) >= 36526 and np.nanmax(self.numbers) < 51136:
+            self.notes.append(
+                f"Column {self.name!r} is used as numbers, but could be a spreadsheet's dates. "
+                "If so, leave it out with the option drop."
+            )
         if has_id_name:
-            distinct = len(pd.unique(self.numbers))
-            return ID if distinct >= min(FEW, len(self.numbers) / 2) else CATEGORY
+            enough = min(FEW, len(self.numbers) / 2)
+            is_id = any(len(pd.unique(values)) >= enough for values in (start, self.numbers))
+            # Floats cannot tell apart ids of sixteen digits and more.
+            return ID if is_id or np.nanmax(self.numbers) > 2**53 else CATEGORY
         is_unnamed = is_first and self.name == "x0"
         is_id = all(_numbers_the_rows(part.numbers(), is_unnamed) for part in self.parts)
         return ID if is_id else NUMBER
@@ -158,7 +187,7 @@ class Column:
         levels = sorted(set(chosen.values()))
         position = {level: code for code, level in enumerate(levels)}
         codes = [
-            np.array([-1 if w is None else position[chosen[w]] for w in own])[part.codes]
+            np.array([-1 if w is None else position[chosen[w]] for w in own], np.int32)[part.codes]
             for part, own in zip(self.parts, words, strict=True)
         ]
         return pd.Categorical.from_codes(np.concatenate(codes), pd.Index(levels, dtype="str"))
@@ -211,7 +240,10 @@ class Column:
             )
         if not (declared or as_written) and len(self.distinct) > FEW and self.is_numeric:
             self.numbers  # noqa: B018 (reports the stray word in what is a continuous target)
-        return pd.Series(self.categories(as_written), name=self.name).astype("str")
+        classes = self.categories(as_written)
+        return pd.Series(
+            classes.categories.array.take(classes.codes, allow_fill=True), name=self.name
+        )
 
 
 def _numbers_the_rows(values: NDArray[np.float64], is_unnamed: bool) -> bool:

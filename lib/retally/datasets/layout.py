@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow.compute as pc
 
 from retally.datasets.account import quoted
 from retally.datasets.cells import is_gap, is_number
-from retally.datasets.grid import Grid, fold, tidy
+from retally.datasets.grid import Grid, as_text, fold, tidy
 from retally.datasets.options import Options
 from retally.errors import InputError
 
@@ -35,8 +36,8 @@ def head(rows: Iterable[list[str]]) -> Rows:
     cells = 0
     for row in rows:
         taken.append(row)
-        cells += len(row) + 10
-        if cells > 10_000 and len(taken) >= 30:
+        cells += len(row) + 10 if any(row) else 0
+        if (cells > 10_000 and len(taken) >= 30) or len(taken) > 10_000:
             break
     return taken
 
@@ -59,7 +60,7 @@ def find_layout(file: str, rows: Rows, options: Options, expected: Sequence[str]
         header = options.header - 1 if options.header else None
         if header is not None and header not in filled:
             raise InputError(f"{file}, row {options.header} is empty, so it is not the header.")
-    start = table.first if header is None else header + 1
+    start = table.first_data() if header is None else header + 1
     above = [i for i in filled if i < (start if header is None else header)]
     notes = [f"{file}: row {i + 1} is above the table ({_glimpse(filled[i])})." for i in above[:5]]
     if header is not None and table.holds_units(start):
@@ -78,7 +79,7 @@ class _Head:
     def __init__(self, rows: dict[int, dict[int, str]]) -> None:
         self.rows = rows
         # The later half is clear of titles, so it shows what data looks like.
-        body = list(rows.values())[len(rows) // 2 :]
+        body = list(rows.values())[len(rows) // 2 :][-60:]
         known: dict[int, list[bool]] = {}
         for row in body:
             for j, cell in row.items():
@@ -91,13 +92,11 @@ class _Head:
 
     def header(self, expected: set[str]) -> int | None:
         """The fullest of the rows above the data."""
-        candidates: list[tuple[int, int, bool, int]] = []
+        candidates: list[tuple[int, ...]] = []
         for i, row in list(self.rows.items())[:_MOST_TITLE_ROWS]:
             if i < self.first:
                 continue
-            named = sum(
-                fold(cell) in expected and self.counts[j, cell] == 1 for j, cell in row.items()
-            )
+            named = self._named(i, expected)
             if not named and self._is_data(row):
                 # "Version, 2" above a narrow table looks like data, but a blank row follows it.
                 if candidates or i + 1 in self.rows or i > 10 or len(self.rows) == 1:
@@ -105,8 +104,32 @@ class _Head:
                 continue
             # Of two rows as full, the header is the one that follows a title's blank row.
             after_blank = i > 0 and i - 1 not in self.rows and bool(named or self._has_words(row))
-            candidates.append((named, len(set(row.values())), after_blank, -i))
+            is_comment = next(iter(row.values())).startswith("# ")
+            candidates.append((named, len(set(row.values())), after_blank, not is_comment, -i))
         return -max(candidates)[-1] if candidates else None
+
+    def first_data(self) -> int:
+        """Without a header, rows with many gaps may come before the first full one."""
+        i = self.first
+        while (row := self.rows.get(i - 1)) and all(
+            is_number(cell) if j in self.numeric else self.counts[j, cell] > 1
+            for j, cell in row.items()
+        ):
+            i -= 1
+        return i
+
+    def _named(self, i: int, expected: set[str]) -> int:
+        """How many cells of a row are expected names, rather than data that spell one."""
+        row = self.rows[i]
+        names = [j for j, cell in row.items() if fold(cell) in expected]
+        if not names:
+            return 0
+        # Joined files repeat their header, and a column called spam holds the word spam.
+        copies = list(self.rows.values()).count(row)
+        recurs = {j for j, cell in row.items() if self.counts[j, cell] > copies}
+        if i == self.first and recurs <= set(names) and not any(map(is_number, row.values())):
+            return len(names)
+        return sum(self.counts[j, row[j]] == 1 for j in names)
 
     def holds_units(self, i: int) -> bool:
         """Whether a row has words under every number's name, and no category of the data."""
@@ -138,21 +161,28 @@ class _Head:
         return sum(self.counts[j, cell] > 1 for j, cell in row.items() if j in self.repeating)
 
 
-def drop_footer(grid: Grid) -> None:
-    """Set aside the totals and remarks below the data."""
+def drop_extra_rows(grid: Grid) -> None:
+    """Set aside empty rows, repeats of the header, and the totals and remarks below the data."""
     grid.drop_empty_rows()
+    again = np.full(len(grid.rows), grid.has_header)
+    for name, column in zip(grid.names, grid.columns, strict=True):
+        if name and again.any():
+            again &= np.asarray(pc.equal(column.cast("string"), name).fill_null(False))
+    if again.any():
+        grid.notes.append(f"{grid.file}: the header repeats, first in row {grid.rows[again][0]}.")
+        grid.keep(~again)
     end = len(grid.rows)
     while end > 1 and len(grid.columns) > 1:
-        cells = {j: tidy(cell) for j, c in enumerate(grid.columns) if (cell := c[end - 1].as_py())}
+        cells = {j: tidy(as_text(c[end - 1].as_py())) for j, c in enumerate(grid.columns)}
         cells = {j: cell for j, cell in cells.items() if cell}
         j, first = next(iter(cells.items()), (0, ""))
-        above = [cell or "" for cell in grid.columns[j][: end - 1][:200].to_pylist()]
+        above = list(map(as_text, grid.columns[j][: end - 1][:200].to_pylist()))
         # Where such a word could be a category, the other cells must all be numbers.
         is_total = _SUMMARY.fullmatch(first) and first not in above
         is_total = is_total and all(is_number(c) or is_gap(c) for c in list(cells.values())[1:])
         has_phrases = any(" " in cell.strip() for cell in above[: len(above) // 2 + 1])
         is_remark = len(cells) == 1 and (first == "```" or (" " in first and not has_phrases))
-        if not (is_total or is_remark):
+        if cells and not (is_total or is_remark):
             break
         end -= 1
         grid.notes.append(

@@ -16,9 +16,10 @@ from retally.datasets.folders import FOLDER
 from retally.datasets.grid import Grid, fold
 from retally.datasets.kinds import CATEGORY, ID, NUMBER, TEXT, Column, spelling
 from retally.datasets.options import Options
-from retally.datasets.tables import (
+from retally.datasets.sources import (
     FEATURE,
     account_of,
+    checksums_of,
     describe,
     gather,
     origin_of,
@@ -26,6 +27,7 @@ from retally.datasets.tables import (
     texts_of,
 )
 from retally.errors import InputError
+from retally.paths import sha256
 
 
 def read_like(paths: Sequence[Path], like: Dataset, given: dict[str, Any]) -> Dataset:
@@ -34,8 +36,9 @@ def read_like(paths: Sequence[Path], like: Dataset, given: dict[str, Any]) -> Da
     trained = account.options if account else Options()
     has_header = account is None or account.has_header
     inherited = {"missing": trained.missing, "header": None if has_header else 0}
-    options = Options.of(**inherited | given)
     is_corpus = like.X.ndim == 1
+    nominal = [] if is_corpus else list(like.X.select_dtypes("category"))
+    options = Options.of(**inherited | given | {"categorical": nominal})
     wanted = [str(like.X.name or "text")] if is_corpus else list(like.X.columns)
     known = list(account.columns["column"]) if account else wanted
     if is_corpus and all(path.suffix.lower() == ".txt" and path.is_file() for path in paths):
@@ -71,7 +74,7 @@ def read_like(paths: Sequence[Path], like: Dataset, given: dict[str, Any]) -> Da
     return Dataset(
         " + ".join(grid.file for grid in grids),
         values[wanted[0]] if is_corpus else pd.DataFrame(values),
-        checksums={grid.file: grid.checksum for grid in grids},
+        checksums=checksums_of(grids),
         origin=origin_of(grids, list(gather(grids, ids, options).values())),
         account=account_of(grids, described, notes, replace(options, header=None)),
     )
@@ -88,6 +91,7 @@ def _documents(paths: Sequence[Path], options: Options) -> Grid:
         [pa.chunked_array([column]) for column in columns],
         np.arange(len(paths)) + 1,
         texts[0][1],
+        checksums={str(path.absolute()): sha256(path) for path in paths},
     )
 
 

@@ -3,7 +3,8 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
@@ -11,7 +12,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from retally.datasets import files
 from retally.datasets.account import quoted
 from retally.datasets.grid import Grid, as_text, fold, to_columns
-from retally.datasets.layout import drop_footer, find_layout, head
+from retally.datasets.layout import drop_extra_rows, find_layout, head
 from retally.datasets.options import Options
 from retally.errors import InputError
 from retally.suggest import suggestion
@@ -24,10 +25,14 @@ def _open(
     file: str, content: bytes, options: Options, expected: Sequence[str]
 ) -> tuple[str, CalamineSheet]:
     try:
+        tells_merges = True
         if content.startswith(_ZIP):
-            _check_workbook(file, zipfile.ZipFile(io.BytesIO(content)))
+            archive = zipfile.ZipFile(io.BytesIO(content))
+            _check_workbook(file, archive)
+            tells_merges = "content.xml" not in archive.namelist()  # OpenDocument does not.
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheet = _choose_sheet(file, book, options.sheet, expected)
+        read = partial(book.get_sheet_by_name, load_merged_cells=tells_merges)
+        sheet = _choose_sheet(file, book, read, options.sheet, expected)
     except (CalamineError, zipfile.BadZipFile) as why:
         raise InputError(f"{file} cannot be read as a spreadsheet: {why}") from None
     return f"{file}, sheet {sheet.name!r}" if len(book.sheet_names) > 1 else file, sheet
@@ -55,7 +60,7 @@ def read_spreadsheet(file: str, content: bytes, options: Options, expected: Sequ
         decimal=".",
         notes=layout.notes,
     )
-    drop_footer(grid)
+    drop_extra_rows(grid)
     return grid
 
 
@@ -93,7 +98,11 @@ def _sheet_rows(sheet: CalamineSheet) -> Iterator[list[str]]:
 
 
 def _choose_sheet(
-    file: str, book: CalamineWorkbook, wanted: str | int | None, expected: Sequence[str]
+    file: str,
+    book: CalamineWorkbook,
+    read: Callable[[str], CalamineSheet],
+    wanted: str | int | None,
+    expected: Sequence[str],
 ) -> CalamineSheet:
     """The sheet asked for, else the only one with data, else the only one with a known name."""
     names = book.sheet_names
@@ -101,10 +110,10 @@ def _choose_sheet(
         by_position = {str(position): name for position, name in enumerate(names)}
         by_name = {fold(name): name for name in names} if isinstance(wanted, str) else {}
         if name := (by_position | by_name).get(fold(str(wanted))):
-            return book.get_sheet_by_name(name)
+            return read(name)
         raise InputError(f"{file} has no sheet {wanted!r}. {suggestion(str(wanted), names)}")
     visible = [m.name for m in book.sheets_metadata if m.visible == SheetVisibleEnum.Visible]
-    sheets = [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.start is not None]
+    sheets = [sheet for sheet in map(read, visible) if sheet.start is not None]
     if not sheets:
         raise InputError(f"{file} is empty.")
     known = set(map(fold, expected))

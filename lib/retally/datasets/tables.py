@@ -11,90 +11,27 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from retally.datasets.account import Account, counted, quoted
-from retally.datasets.cells import Cells, settle_decimal
+from retally.datasets.account import counted, quoted
 from retally.datasets.dataset import Dataset
 from retally.datasets.folders import FOLDER
-from retally.datasets.formats import read_grid
 from retally.datasets.grid import Grid, fold
 from retally.datasets.kinds import CATEGORY, EMPTY, ID, NUMBER, TEXT, Column
 from retally.datasets.options import Options
+from retally.datasets.sources import (
+    FEATURE,
+    LEFT_OUT,
+    account_of,
+    checksums_of,
+    describe,
+    gather,
+    origin_of,
+    read_grids,
+    texts_of,
+)
 from retally.errors import InputError
-from retally.suggest import suggestion
 
-FEATURE, LEFT_OUT = "feature", "left out"
-
-
-def read_grids(paths: Sequence[Path], options: Options, expected: Sequence[str]) -> list[Grid]:
-    """Read each path, calling it by as much of its end as tells it from the others."""
-    paths = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 (keeps links' names)
-    if len(set(paths)) < len(paths):
-        raise InputError(f"{max(paths, key=paths.count).name} is given twice.")
-    depth = next(n for n in range(1, 999) if len({p.parts[-n:] for p in paths}) == len(paths))
-    grids = [read_grid(p, "/".join(p.parts[-depth:]), options, expected) for p in paths]
-    for grid in grids:
-        settle_decimal(grid)
-    return grids
-
-
-def gather(grids: list[Grid], names: Sequence[str], options: Options) -> dict[str, Column]:
-    """Each named column with its part from every file, where it may be in another case."""
-    columns = {name: Column(name, []) for name in names}
-    for grid in grids:
-        exact = dict(zip(grid.names, grid.columns, strict=True))
-        folded = {fold(name): raw for name, raw in exact.items() if name not in columns}
-        for name, column in columns.items():
-            raw = exact.get(name, folded.get(fold(name)))
-            if raw is None:
-                spare = [other for other in grid.names if other not in columns]
-                advice = f" {suggestion(name, spare)}" if spare and grid.has_header else ""
-                raise InputError(f"{grid.file} lacks the column {name!r}.{advice}")
-            column.parts.append(Cells(grid, name, raw, options))
-    return columns
-
-
-def origin_of(grids: list[Grid], ids: Sequence[Column]) -> pd.DataFrame:
-    """The file and row that each row came from, and its ids as they are written there."""
-    written = {
-        column.name: pd.concat([p.raw.cast("string").to_pandas() for p in column.parts]).array
-        for column in ids
-    }
-    if grids[0].format == FOLDER:
-        return pd.DataFrame(written)
-    files = np.repeat(np.arange(len(grids)), [len(grid.rows) for grid in grids])
-    place = {
-        "source file": pd.Categorical.from_codes(files, pd.Index([grid.file for grid in grids])),
-        "source row": np.concatenate([grid.rows for grid in grids]),
-    }
-    return pd.DataFrame(place | written)
-
-
-def account_of(
-    grids: list[Grid], columns: list[dict[str, Any]], notes: list[str], options: Options
-) -> Account:
-    """Put together what the files' readers and the columns have noted."""
-    files = pd.DataFrame(
-        [(g.file, g.format, g.encoding, len(g.rows)) for g in grids],
-        columns=["file", "format", "encoding", "rows"],
-    )
-    of_files = [note for grid in grids for note in grid.notes]
-    for grid in grids:
-        if not grid.has_header:
-            of_files.append(f"{grid.file} has no header; its columns are called x0, x1 and so on.")
-        if (options.decimal or grid.decimal) == ",":
-            of_files.append(f"{grid.file} is read with a decimal comma.")
-        if grid.encoding == "windows-1252" and not options.encoding:
-            of_files.append(
-                f"{grid.file} is not UTF-8 and is read as windows-1252. If its letters look "
-                "wrong, set the option encoding."
-            )
-    return Account(files, pd.DataFrame(columns), (*of_files, *notes), grids[0].has_header, options)
-
-
-def texts_of(column: Column) -> "pd.Series[str]":
-    """A column of documents, with one kind of line end and an empty text for a gap."""
-    texts: pd.Series[str] = column.texts.fill_null("").to_pandas().rename(column.name)
-    return texts.str.replace("\r\n", "\n").str.replace("\r", "\n")
+_ARTICLE = 200
+"""Texts that average more characters than this are the point of their table."""
 
 
 def read_tables(paths: Sequence[Path], options: Options) -> Dataset:
@@ -161,17 +98,19 @@ class _Table:
         return [c for n, c in self.columns.items() if self.kinds[n] in kinds and n not in self.uses]
 
     def _choose_text(self) -> None:
-        """Make it a corpus if asked, or if text is all there is or has the name `text`."""
+        """Make it a corpus if asked, or if the text is long, all there is, or called `text`."""
         if self.options.text is False or self._with_use("text"):
             return
         prose = self._unused(TEXT)
         phrases = [
             column
             for column in self._unused(ID, CATEGORY)
-            if any(" " in value for value in column.distinct[:100].to_pylist())
+            if not column.is_numeric
+            and any(" " in value for value in column.distinct[:100].to_pylist())
         ]
         named = [column for column in prose or phrases if fold(column.name) == "text"]
-        if self.options.text or named or not self._unused(NUMBER, CATEGORY):
+        are_articles = any(column.mean_length > _ARTICLE for column in prose)
+        if self.options.text or named or are_articles or not self._unused(NUMBER, CATEGORY):
             if candidates := named or prose or phrases:
                 name = max(candidates, key=lambda column: column.mean_length).name
                 self.uses[name], self.kinds[name] = "text", TEXT
@@ -184,14 +123,7 @@ class _Table:
         """An id that repeats marks rows of one patient or customer, which a split must not part."""
         if self._with_use("groups"):
             return
-        repeating = [
-            column
-            for column in self._unused(ID)
-            if any(
-                part.counts[np.asarray(part.words.is_valid())].max(initial=0) > 1
-                for part in column.parts
-            )
-        ]
+        repeating = [column for column in self._unused(ID) if column.repeats]
         if repeating:
             name = repeating[0].name
             self.uses[name] = "groups"
@@ -236,7 +168,7 @@ class _Table:
             rows["y"] = self._checked_labels(rows["y"])
         return Dataset(
             self.source,
-            checksums={grid.file: grid.checksum for grid in self.grids},
+            checksums=checksums_of(self.grids),
             account=account_of(self.grids, described, notes, self.options),
             **rows,
         )
@@ -255,7 +187,8 @@ class _Table:
                 f"{quoted(found)}."
             )
         self.uses |= dict.fromkeys(features, FEATURE)
-        return pd.DataFrame(features, copy=False).copy()
+        # Copying packs the columns into one block, which pays only if there are many.
+        return pd.DataFrame(features, copy=len(features) > 50)
 
     def _set_aside(
         self, keep: NDArray[np.bool_], rows: NDArray[np.bool_], why: str, origin: pd.DataFrame
@@ -281,21 +214,6 @@ class _Table:
         return {"column": name, "kind": kind, "use": use} | describe(
             self.columns.get(name) if kind != EMPTY else None, values
         )
-
-
-def describe(column: Column | None, values: Any) -> dict[str, Any]:
-    """A column's gaps and range or first categories. Ids and texts stay out of reports."""
-    if column is None:
-        return {"gaps": "", "values": ""}
-    if values is None:
-        gaps = sum(len(part.raw) for part in column.parts) - column.filled
-        return {"gaps": gaps, "values": f"{len(column.distinct):,} distinct"}
-    if values.dtype == float:
-        shown = f"{values.min():g} to {values.max():g}"
-    else:
-        levels = sorted(values.dropna().unique())
-        shown = f"{len(levels):,}: {quoted(levels, most=4)}"
-    return {"gaps": int(values.isna().sum()), "values": shown}
 
 
 def _groups(column: Column) -> "pd.Series[Any]":

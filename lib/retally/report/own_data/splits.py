@@ -1,0 +1,152 @@
+"""Which of a user's rows are compared on, and in which folds, at an effort that suits the size."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from retally.datasets.account import counted, quoted
+from retally.datasets.dataset import Dataset
+from retally.errors import InputError
+from retally.evidence.folds import Fold, make_folds
+
+FEWEST_ROWS = 10
+FEWEST_IN_CLASS = 3
+MOST_CATEGORIES = 50
+OTHER = "(other)"
+
+
+def record_numbers(X: Any) -> NDArray[np.intp]:
+    """One number for each distinct record. Texts that differ in case or spacing are the same."""
+    records = X.str.lower().str.replace(r"\s+", " ", regex=True).str.strip() if X.ndim == 1 else X
+    return pd.factorize(pd.util.hash_pandas_object(records, index=False))[0]
+
+
+def repeats_by_nature(X: Any) -> bool:
+    """Whether the columns allow so few records that different cases are bound to share one."""
+    if X.ndim == 1:
+        return False
+    possible = sum(math.log(max(distinct, 1)) for distinct in X.nunique(dropna=False))
+    return bool(possible < math.log(len(X) / 5))
+
+
+def without_rare_classes(data: Dataset) -> tuple[Dataset, list[str]]:
+    """Set aside the classes too small to be both learnt and tested."""
+    sizes = data.y.value_counts().sort_index()
+    rare = sizes[sizes < FEWEST_IN_CLASS]
+    if len(sizes) - len(rare) < 2 or len(data) - rare.sum() < FEWEST_ROWS:
+        raise InputError(
+            f"{data.name} has {counted(len(data), 'labelled row')} in "
+            f"{counted(len(sizes), 'class')}. A comparison needs {FEWEST_ROWS} rows, and two "
+            f"classes of {FEWEST_IN_CLASS} or more."
+        )
+    if rare.empty:
+        return data, []
+    note = (
+        f"Set aside {counted(len(rare), 'class')} with fewer than {FEWEST_IN_CLASS} rows each "
+        f"({quoted(rare.index)}): too few to learn from and test on, so they are never predicted."
+    )
+    return data.take(~data.y.isin(rare.index).to_numpy()), [note]
+
+
+def rare_categories(X: Any) -> dict[str, list[Any]]:
+    """For each column with many categories, all but the most common ones."""
+    nominal = X.select_dtypes("category").items() if X.ndim == 2 else ()
+    sizes = {name: column.value_counts(sort=False) for name, column in nominal}
+    return {
+        name: list(size.sort_values(ascending=False, kind="stable").index[MOST_CATEGORIES:])
+        for name, size in sizes.items()
+        if len(size) > MOST_CATEGORIES + 1
+    }
+
+
+def pooled(data: Dataset, rare: dict[str, list[Any]]) -> Dataset:
+    """The same rows with each column's `rare` categories as one."""
+    X = data.X.copy()
+    for name, values in rare.items():
+        X[name] = X[name].astype(object).mask(X[name].isin(values), OTHER).astype("category")
+    return replace(data, X=X)
+
+
+def sample(data: Dataset, most_rows: int, seed: int) -> Dataset:
+    """About `most_rows` rows in the classes' proportions, but at least ten of each class."""
+    if len(data) <= most_rows:
+        return data
+    order = np.random.default_rng(seed).permutation(len(data))
+    labels = pd.Series(0 if data.y is None else data.y.to_numpy()[order], index=order)
+    by_class = labels.groupby(labels)
+    quota = np.maximum((by_class.transform("size") * most_rows / len(data)).round(), 10)
+    return data.take(np.sort(order[(by_class.cumcount() < quota).to_numpy()]))
+
+
+def affordable_rows(data: Dataset, most_rows: int) -> int:
+    """`most_rows` holds up to 50 columns and 10 classes; beyond those, each row costs more."""
+    width = data.X.shape[1] if data.X.ndim == 2 else 1
+    classes = 1 if data.y is None else data.y.nunique()
+    return max(int(most_rows / max(width / 50, classes / 10, 1)), most_rows // 10)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The rows that a comparison uses, their folds, and the reasons in words."""
+
+    data: Dataset
+    folds: list[Fold]
+    n_splits: int
+    repeats: int
+    notes: list[str]
+
+
+def plan(data: Dataset, most_rows: int, quick: bool, seed: int) -> Plan:
+    """Folds in which neither a group nor a repeated record lies on both sides."""
+    used = sample(data, affordable_rows(data, most_rows), seed)
+    notes = []
+    if len(used) < len(data):
+        notes.append(
+            f"To save time, the comparison uses a random {len(used):,} of the {len(data):,} rows; "
+            "with all of them, scores would likely be a little higher."
+        )
+    n_splits, repeats = (10, 3) if len(used) <= 1000 else (10, 1) if len(used) <= 5000 else (5, 1)
+    n_splits, repeats = (5, 1) if quick else (n_splits, repeats)
+    if repeats == 1:
+        notes.append("Fewer folds are run than the 30 of a full run on up to 1,000 rows.")
+
+    records = record_numbers(used.X)
+    repeated = len(used) - int(records.max()) - 1
+    if repeated and repeats_by_nature(used.X):
+        notes.append(
+            f"The columns allow so few different records that {repeated:,} rows are bound to "
+            "repeat another. They are taken for separate cases."
+        )
+        records = np.arange(len(used))
+    elif repeated:
+        notes.append(
+            f"A record and its repeats ({counted(repeated, 'row')}) are never on both sides of a "
+            "split."
+        )
+    if used.groups is None:
+        used = replace(used, groups=pd.Series(records, index=used.X.index))
+    else:
+        groups = counted(used.groups.nunique(), "group")
+        notes.append(f"Each of the {groups} of {used.groups.name!r} stays on one side of a split.")
+    assert used.groups is not None
+    if (separate := used.groups.nunique()) < 2:
+        raise InputError(f"{data.name} has only one group or distinct record, so none to test on.")
+    if separate < 2 * n_splits:
+        # A repeat of folds that hold one group each is the same folds, and no new evidence.
+        n_splits, repeats = (separate, 1) if separate <= 10 else (5, repeats)
+
+    folds = [
+        # Joining the groups that share a record could chain them all into one.
+        replace(fold, train=fold.train[~np.isin(records[fold.train], records[fold.test])])
+        for fold in make_folds(used, n_splits, repeats, seed)
+    ]
+    if any(used.y.iloc[fold.train].nunique() < 2 for fold in folds):
+        raise InputError(
+            f"{data.name} cannot be split: with one group or repeated record held out, only one "
+            "class is left to learn from."
+        )
+    return Plan(used, folds, n_splits, repeats, notes)
