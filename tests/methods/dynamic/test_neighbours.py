@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 
 from retally.methods.dynamic.neighbours import Neighbours
 
@@ -13,7 +14,7 @@ def literal_heom(rows, nominal, query):
     return squares
 
 
-@pytest.mark.parametrize("size", [3, 63, 64, 65, 129, 1500])
+@pytest.mark.parametrize("size", [3, 127, 128, 129, 257, 1500])
 @pytest.mark.parametrize("gaps", [0, 0.2])
 def test_equals_a_literal_search_with_ties_to_the_first_row(size, gaps):
     rng = np.random.default_rng(size)
@@ -27,6 +28,14 @@ def test_equals_a_literal_search_with_ties_to_the_first_row(size, gaps):
         squares = literal_heom(rows, nominal, query)
         assert own.tolist() == np.argsort(squares, kind="stable")[:7].tolist()
         np.testing.assert_allclose(own_distances**2, squares[own])
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1.0, 1e30])
+def test_differences_too_fine_for_single_precision_are_kept_on_any_number_of_threads(scale):
+    rng = np.random.default_rng(0)
+    rows, queries = (rng.integers(3, size=(2, 1500, 3)) + 1e-7 * rng.random((2, 1500, 3))) * scale
+    found = Neighbours(rows).nearest(queries, 5, n_jobs=2)[1]
+    assert (found == cdist(queries, rows).argsort(axis=1)[:, :5]).all()
 
 
 def test_a_query_never_meets_its_own_group():

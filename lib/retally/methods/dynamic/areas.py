@@ -88,16 +88,17 @@ class CompetenceAreaClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
         codes = read_table(self, X, reset=True)
         labels = read_labels(self, codes, y)
         folds = make_folds(self.cv, codes, labels, groups)
-        self.pool_ = Pool(self.estimators, X, labels, self.classes_)
+        self.pool_ = Pool(self.estimators, X, labels, self.classes_, self.n_jobs)
         self.estimators_ = self.pool_.learners
-        performance = self.pool_.held_out(X, folds, self.n_jobs) != labels[:, None]
+        performance = self.pool_.held_out(X, folds) != labels[:, None]
         self.areas_ = CompetenceAreas(X, performance, self.n_clusters, self.random_state)
         return self
 
     def predict(self, X: Any) -> Any:
         """The class that each query's area's learner gives."""
         read_table(self, X, reset=False)
-        return self.classes_[self.pool_.chosen_answers(self.areas_.chosen(X), X)]
+        chosen = self.areas_.chosen(X)
+        return self.classes_[self.pool_.answers(X)[np.arange(len(chosen)), chosen]]
 
     def predict_proba(self, X: Any) -> Floats:
         """That learner's probabilities."""

@@ -184,7 +184,9 @@ class MultiDatabaseClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
 
     def _extrapolate(self, X: Any, y: Any, train: Flags, test: Flags) -> Integers:
         classes, labels = np.unique(y[train], return_inverse=True)
-        answers = Pool(self.estimators, take(X, train), labels, classes).answers(take(X, test))
+        answers = Pool(self.estimators, take(X, train), labels, classes, self.n_jobs).answers(
+            take(X, test)
+        )
         return np.asarray(np.searchsorted(self.classes_, classes)[answers])
 
     def _opinions(self, objects: Any, records: Records, covers: Flags) -> Opinions:

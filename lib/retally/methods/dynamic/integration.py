@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from retally.methods.columns import AcceptsTables, TableEncoder, read_labels, read_table
 from retally.methods.dynamic.folds import make_folds
 from retally.methods.dynamic.neighbours import Flags, Floats, Integers, Neighbours
-from retally.methods.dynamic.pool import Pool
+from retally.methods.dynamic.pool import Pool, take
 
 CHOICES = {
     "strategy": ("selection", "voting", "voting_with_selection"),
@@ -111,7 +111,7 @@ class DynamicIntegrationClassifier(AcceptsTables, ClassifierMixin, BaseEstimator
         "auto" is the jackknife up to 100 rows and 10 folds above. A splitter must hold out each
         row exactly once.
     n_jobs : int, optional
-        Threads that fit the folds.
+        Threads that fit the folds and search for neighbours.
 
     Attributes
     ----------
@@ -161,8 +161,8 @@ class DynamicIntegrationClassifier(AcceptsTables, ClassifierMixin, BaseEstimator
         codes = read_table(self, X, reset=True)
         labels = read_labels(self, codes, y)
         folds = make_folds(self.cv, codes, labels, groups)
-        self.pool_ = Pool(self.estimators, X, labels, self.classes_)
-        self.held_out_ = self.pool_.held_out(X, folds, self.n_jobs)
+        self.pool_ = Pool(self.estimators, X, labels, self.classes_, self.n_jobs)
+        self.held_out_ = self.pool_.held_out(X, folds)
         self.estimators_ = self.pool_.learners
         self.performance_ = (self.held_out_ != labels[:, None]).astype(np.int8)
         self.global_errors_ = self.performance_.mean(axis=0)
@@ -180,7 +180,7 @@ class DynamicIntegrationClassifier(AcceptsTables, ClassifierMixin, BaseEstimator
         self._check_parameters()
         codes = read_table(self, X, reset=False)
         points = codes if self.encoder_ is None else self.encoder_.transform(X)
-        return self.index_.nearest(points, self.n_neighbors, apart)
+        return self.index_.nearest(points, self.n_neighbors, apart, self.n_jobs)
 
     def local_errors(self, X: Any, apart: tuple[Integers, Integers] | None = None) -> Floats:
         """Each learner's error around each query, (queries, learners)."""
@@ -189,11 +189,16 @@ class DynamicIntegrationClassifier(AcceptsTables, ClassifierMixin, BaseEstimator
 
     def predict(self, X: Any) -> Any:
         """The class of each query."""
-        if self.strategy != "selection":
-            best = self.predict_proba(X).argmax(axis=1)
-            return self.classes_[best]
-        chosen = select(self.local_errors(X), self.global_errors_)
-        return self.classes_[self.pool_.chosen_answers(chosen, X)]
+        self._check_parameters()
+        read_table(self, X, reset=False)
+        answers = self.pool_.answers(X)
+        best = answers[:, 0].copy()
+        # Where the learners agree, it does not matter who is competent.
+        if (split := (answers != answers[:, :1]).any(axis=1)).any():
+            errors = self.local_errors(take(X, split))
+            weights = vote_weights(errors, self.global_errors_, self.strategy)
+            best[split] = tally(answers[split], weights, len(self.classes_)).argmax(axis=1)
+        return self.classes_[best]
 
     def predict_proba(self, X: Any) -> Floats:
         """The chosen learner's own probabilities under selection, otherwise shares of the vote."""

@@ -2,21 +2,31 @@
 
 HEOM is the heterogeneous Euclidean-overlap metric of Wilson and Martinez (1997): a numeric
 column adds its squared difference over the range, a nominal one adds 0 or 1, and a gap adds 1.
-The rows sit in a k-d tree whose leaves are stored column by column, so that a leaf is compared
-with a query in vector instructions. Equally distant rows come in the order of their positions.
+
+The rows sit in a k-d tree whose leaves are stored column by column in single precision, so that
+a leaf is screened in vector instructions. The screen allows for its own rounding and only rules
+rows out; those left are measured in double precision, in a fixed order. So the result is the
+same on any processor. Equally distant rows come in the order of their positions.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
 import numba
 import numpy as np
+from joblib import effective_n_jobs
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
 Integers = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
-LEAF = 64
+LEAF = 128
+ROUNDING = 2.0**-21
+"""A safe multiple of single precision's relative error."""
+THREADED_FROM = 2_000_000
+"""Pairs of a query and a row; a smaller search is over before a thread has started."""
 
 
 class Neighbours:
@@ -34,7 +44,10 @@ class Neighbours:
         self._used = np.flatnonzero(np.isfinite(spans))
         self._spans = spans[self._used]
         self._caps = np.where(nominal[self._used], 1.0, np.inf)
-        self._tree = _grow(self._scaled(rows), self._caps)
+        self._rows = self._scaled(rows)
+        # Single precision is spent on the spread of a column, not on its offset.
+        self._origin = np.nan_to_num(np.fmin.reduce(self._rows, axis=0))
+        self._tree = _grow(self._rough(self._rows), self._caps.astype(np.float32))
 
     @classmethod
     def heom(cls, rows: Floats, nominal: Flags) -> Self:
@@ -42,7 +55,11 @@ class Neighbours:
         return cls(rows, heom_spans(rows, nominal), nominal)
 
     def nearest(
-        self, queries: Floats, k: int, apart: tuple[Integers, Integers] | None = None
+        self,
+        queries: Floats,
+        k: int,
+        apart: tuple[Integers, Integers] | None = None,
+        n_jobs: int | None = None,
     ) -> tuple[Floats, Integers]:
         """Distances and positions of each query's `k` nearest rows, both (queries, k).
 
@@ -52,14 +69,29 @@ class Neighbours:
         if apart is None:
             apart = np.full(len(queries), -1), np.zeros(self.size, dtype=np.intp)
         squares = np.full((len(queries), min(k, self.size)), np.inf)
-        positions = np.full(squares.shape, -1, dtype=np.intp)
+        found = np.full(squares.shape, -1, dtype=np.intp)
         query_groups, row_groups = (np.ascontiguousarray(g, dtype=np.intp) for g in apart)
-        scaled = self._scaled(queries)
-        _search(scaled, query_groups, row_groups, self._caps, *self._tree, squares, positions)
-        return np.sqrt(squares), positions
+        exact = self._scaled(queries)
+        per_query = (exact, self._rough(exact), query_groups, squares, found)
+
+        def search(part: slice) -> None:
+            index = (self._rows, row_groups, self._caps, *self._tree)
+            _search(*(values[part] for values in per_query), *index)
+
+        threads = effective_n_jobs(n_jobs) if len(queries) * self.size >= THREADED_FROM else 1
+        if threads == 1:
+            search(slice(None))
+        else:
+            with ThreadPoolExecutor(threads) as pool:
+                list(pool.map(search, (slice(q, q + 256) for q in range(0, len(queries), 256))))
+        return np.sqrt(squares), found
 
     def _scaled(self, rows: Floats) -> Floats:
         return np.ascontiguousarray(rows[:, self._used] / self._spans)
+
+    def _rough(self, scaled: Floats) -> Singles:
+        # Clipping only shortens distances, and keeps their squares finite.
+        return np.asarray((scaled - self._origin).clip(-1e15, 1e15), dtype=np.float32)
 
 
 def heom_spans(rows: Floats, nominal: Flags) -> Floats:
@@ -68,13 +100,13 @@ def heom_spans(rows: Floats, nominal: Flags) -> Floats:
     return np.where(np.isnan(spans), np.inf, np.where(nominal | (spans == 0), 1.0, spans))
 
 
-def _grow(rows: Floats, caps: Floats) -> tuple[Floats, Integers, Floats, Integers]:
+def _grow(rows: Singles, caps: Singles) -> tuple[Singles, Integers, Singles, Integers]:
     """Give the leaves, their rows' positions, each node's box, and each node's first child.
 
     A box is (low, high, cap) by column. A leaf's "child" is the bitwise inverse of its number.
     """
     order = np.arange(len(rows))
-    filled = np.where(np.isnan(rows), np.nan_to_num(np.fmin.reduce(rows, axis=0)) - 1, rows)
+    filled = np.nan_to_num(rows, nan=-1)
     extents, children = [(0, -(-len(rows) // LEAF))], []
     for first, last in extents:  # grows as nodes are split
         if last - first == 1:
@@ -104,42 +136,53 @@ def _grow(rows: Floats, caps: Floats) -> tuple[Floats, Integers, Floats, Integer
     return leaves, positions, boxes, np.array(children, dtype=np.intp)
 
 
+@numba.njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+def _box_bound(rough: Singles, q: int, boxes: Singles, node: int) -> float:
+    """No row in the box is nearer than this squared distance."""
+    total = np.float32(0)
+    for j in range(rough.shape[1]):
+        below, above = boxes[node, 0, j] - rough[q, j], rough[q, j] - boxes[node, 1, j]
+        gap = below if below > above else above
+        gap = np.float32(0) if gap < 0 else gap
+        term = gap * gap if gap * gap < boxes[node, 2, j] else boxes[node, 2, j]
+        total += term if rough[q, j] == rough[q, j] else np.float32(1)
+    return float(total)
+
+
 @numba.njit(nogil=True, cache=True)
 def _search(
     queries: Floats,
+    rough: Singles,
     query_groups: Integers,
-    row_groups: Integers,
-    caps: Floats,
-    leaves: Floats,
-    positions: Integers,
-    boxes: Floats,
-    children: Integers,
     squares: Floats,
     found: Integers,
+    rows: Floats,
+    row_groups: Integers,
+    caps: Floats,
+    leaves: Singles,
+    positions: Integers,
+    boxes: Singles,
+    children: Integers,
 ) -> None:
     """Fill `squares` and `found`, depth first, skipping boxes that are too far to matter."""
     width, last = queries.shape[1], squares.shape[1] - 1
-    sums = np.empty(LEAF)
+    sums = np.empty(LEAF, dtype=np.float32)
     nodes, bounds = np.empty(128, dtype=np.intp), np.empty(128)
     for q in range(len(queries)):
+        slack = 1e-18
+        for x in rough[q]:
+            slack += ROUNDING * abs(x) if x == x else 0.0
+        worst, limit = np.inf, np.float32(np.inf)
         nodes[0], bounds[0], depth = 0, 0.0, 1
         while depth:
             depth -= 1
-            worst = squares[q, last]
-            if bounds[depth] > worst:
+            if bounds[depth] > limit:
                 continue
-            child = children[nodes[depth]]
+            node = nodes[depth]
+            child = children[node]
             if child >= 0:
-                left = right = 0.0
-                for j in range(width):
-                    x = queries[q, j]
-                    if x != x:
-                        left, right = left + 1.0, right + 1.0
-                        continue
-                    a = max(boxes[child, 0, j] - x, x - boxes[child, 1, j], 0.0)
-                    b = max(boxes[child + 1, 0, j] - x, x - boxes[child + 1, 1, j], 0.0)
-                    left += min(a * a, boxes[child, 2, j])
-                    right += min(b * b, boxes[child + 1, 2, j])
+                left = _box_bound(rough, q, boxes, child)
+                right = _box_bound(rough, q, boxes, child + 1)
                 nearer = int(right < left)
                 nodes[depth], bounds[depth] = child + 1 - nearer, max(left, right)
                 nodes[depth + 1], bounds[depth + 1] = child + nearer, min(left, right)
@@ -148,23 +191,31 @@ def _search(
 
             leaf = ~child
             for i in range(LEAF):
-                sums[i] = 0.0
+                sums[i] = 0
             for j in range(width):
-                x, cap = queries[q, j], caps[j]
+                x = rough[q, j]
+                cap = boxes[node, 2, j] if x == x else np.float32(1)
                 for i in range(LEAF):
-                    term = (leaves[leaf, j, i] - x) * (leaves[leaf, j, i] - x)
-                    # False for a gap, and for category codes more than one apart.
-                    sums[i] += term if term <= cap else 1.0
-            close = 0
+                    near = (leaves[leaf, j, i] - x) * (leaves[leaf, j, i] - x)
+                    sums[i] += near if near < cap else cap
+            close = np.int32(0)
             for i in range(LEAF):
-                close += sums[i] <= worst
+                close = np.int32(close + (sums[i] <= limit))
             if not close:
                 continue
+
             for i in range(LEAF):
-                square, row = sums[i], positions[leaf, i]
-                if square > worst or row < 0 or row_groups[row] == query_groups[q]:
+                if sums[i] > limit:
                     continue
-                if square == worst and 0 <= found[q, last] < row:
+                row = positions[leaf, i]
+                if row < 0 or row_groups[row] == query_groups[q]:
+                    continue
+                square = 0.0
+                for j in range(width):
+                    term = (rows[row, j] - queries[q, j]) * (rows[row, j] - queries[q, j])
+                    # False for a gap, and for category codes more than one apart.
+                    square += term if term <= caps[j] else 1.0
+                if square > worst or (square == worst and 0 <= found[q, last] < row):
                     continue
                 slot = last
                 while slot and (
@@ -175,3 +226,4 @@ def _search(
                     slot -= 1
                 squares[q, slot], found[q, slot] = square, row
                 worst = squares[q, last]
+                limit = np.float32((np.sqrt(worst) + slack) ** 2 * (1 + (width + 4) * ROUNDING))

@@ -29,13 +29,13 @@ READS_TABLES = (AcceptsTables, ColumnTransformer, OneHotEncoder, OrdinalEncoder,
 READS_GAPS = (SimpleImputer, KNNImputer)
 
 
-def default_pool() -> dict[str, Any]:
+def default_pool(n_jobs: int | None = None) -> dict[str, Any]:
     """Four quick learners that err in different ways. They expect standardised numbers."""
     return {
         "linear": LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.05),
         "naive Bayes": GaussianNB(var_smoothing=0.01),
         "tree": DecisionTreeClassifier(max_depth=10, min_samples_leaf=3, random_state=0),
-        "5-NN": NeighbourVote(5),
+        "5-NN": NeighbourVote(5, n_jobs),
     }
 
 
@@ -66,7 +66,11 @@ class Inputs:
 
 def take(X: Any, rows: Any) -> Any:
     """Rows of a DataFrame or an array, by position."""
-    return X.iloc[rows] if isinstance(X, pd.DataFrame) else np.asarray(X)[rows]
+    return (
+        X.iloc[rows]
+        if isinstance(X, pd.DataFrame)
+        else np.asarray(X, dtype=object if isinstance(X, list) else None)[rows]
+    )
 
 
 class Pool:
@@ -75,9 +79,12 @@ class Pool:
     `learners` holds each by name, fitted on all rows.
     """
 
-    def __init__(self, estimators: Any, X: Any, y: Integers, classes: Any) -> None:
+    def __init__(
+        self, estimators: Any, X: Any, y: Integers, classes: Any, n_jobs: int | None
+    ) -> None:
+        self._n_jobs = n_jobs
         default = estimators is None
-        self._unfitted = unfitted = default_pool() if default else named(estimators)
+        self._unfitted = unfitted = default_pool(n_jobs) if default else named(estimators)
         self._encoder = TableEncoder(scale=default).fit(X)
         readers = READS_TABLES + (() if self._encoder.columns_.nominal.any() else READS_GAPS)
         self._raw = [_has_part(learner, readers) for learner in unfitted.values()]
@@ -94,24 +101,17 @@ class Pool:
         plain = any(map(shortcuts.is_plain_knn, self.learners.values()))
         self._index = Neighbours(inputs.numbers) if plain else None
 
-    def held_out(self, X: Any, folds: Folds, n_jobs: int | None) -> Integers:
+    def held_out(self, X: Any, folds: Folds) -> Integers:
         """What each learner says about each training row when trained without the row's fold."""
         inputs, learners = self._inputs(X), enumerate(self._unfitted.values())
         return np.column_stack(
-            [self._cross_predict(one, self._diet(i, inputs), folds, n_jobs) for i, one in learners]
+            [self._cross_predict(one, self._diet(i, inputs), folds) for i, one in learners]
         )
 
     def answers(self, X: Any) -> Integers:
         """The classes that all learners give, (queries, learners)."""
         inputs = self._inputs(X)
         return np.column_stack([self._answer(i, inputs) for i in range(len(self.learners))])
-
-    def chosen_answers(self, chosen: Integers, X: Any) -> Integers:
-        """The class that each query's chosen learner gives. The others are not asked."""
-        inputs, answers = self._inputs(X), np.empty(len(chosen), dtype=np.intp)
-        for i in np.unique(chosen):
-            answers[chosen == i] = self._answer(i, inputs.take(chosen == i))
-        return answers
 
     def chosen_probabilities(self, chosen: Integers, X: Any) -> Floats:
         """The chosen learner's probabilities; all on its answer if it offers none."""
@@ -132,7 +132,9 @@ class Pool:
         answers = np.full(len(inputs.numbers), UNSURE)
         if self._index is not None and shortcuts.is_plain_knn(learner):
             k = learner.n_neighbors
-            answers = shortcuts.knn_answers(self._index, self._y, inputs.numbers, k)
+            answers = shortcuts.knn_answers(
+                self._index, self._y, inputs.numbers, k, None, self._n_jobs
+            )
         if (unsure := answers == UNSURE).any():
             rest = self._diet(i, inputs if unsure.all() else inputs.take(unsure))
             answers[unsure] = np.searchsorted(self._labels, learner.predict(rest))
@@ -141,14 +143,14 @@ class Pool:
     def _diet(self, i: int, inputs: Inputs) -> Any:
         return inputs.table if self._raw[i] else inputs.numbers
 
-    def _cross_predict(self, learner: Any, X: Any, folds: Folds, n_jobs: int | None) -> Integers:
+    def _cross_predict(self, learner: Any, X: Any, folds: Folds) -> Integers:
         answers = np.full(len(self._y), UNSURE)
         if folds.trains is None:
-            answers = shortcuts.held_out_answers(learner, X, self._y, folds.of_row)
+            answers = shortcuts.held_out_answers(learner, X, self._y, folds.of_row, self._n_jobs)
         todo = np.unique(folds.of_row[answers == UNSURE])
         if not len(todo):
             return answers
-        batches = np.array_split(todo, min(effective_n_jobs(n_jobs), len(todo)))
+        batches = np.array_split(todo, min(effective_n_jobs(self._n_jobs), len(todo)))
         work = (delayed(_refit)(learner, X, self._labels[self._y], folds, b) for b in batches)
         for batch in Parallel(len(batches), prefer="threads")(work):
             for rows, labels in batch:

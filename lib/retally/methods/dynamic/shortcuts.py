@@ -21,8 +21,9 @@ MARGIN = 1e-6
 class NeighbourVote(ClassifierMixin, BaseEstimator):
     """The default pool's Euclidean k-NN. Its ties go by row order, on any processor."""
 
-    def __init__(self, n_neighbors: int = 5) -> None:
+    def __init__(self, n_neighbors: int = 5, n_jobs: int | None = None) -> None:
         self.n_neighbors = n_neighbors
+        self.n_jobs = n_jobs
 
     def fit(self, X: Floats, y: Any) -> Self:
         """Index the rows."""
@@ -32,7 +33,7 @@ class NeighbourVote(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Floats) -> Floats:
         """Each class's share of the neighbours."""
-        votes = _votes(self.labels_, self.index_.nearest(X, self.n_neighbors)[1])
+        votes = _votes(self.labels_, self.index_.nearest(X, self.n_neighbors, None, self.n_jobs)[1])
         return np.asarray(votes / votes.sum(axis=1, keepdims=True))
 
     def predict(self, X: Floats) -> Any:
@@ -50,25 +51,32 @@ def is_plain_knn(learner: Any) -> bool:
 
 
 def knn_answers(
-    index: Neighbours, y: Integers, X: Floats, k: int, folds: Integers | None = None
+    index: Neighbours,
+    y: Integers,
+    X: Floats,
+    k: int,
+    folds: Integers | None = None,
+    n_jobs: int | None = None,
 ) -> Integers:
     """What a plain k-NN on the rows of `index` says about `X`, or about its own held-out rows."""
     if index.size <= k:
         return np.full(len(X), UNSURE)
-    distances, rows = index.nearest(X, k + 1, None if folds is None else (folds, folds))
+    distances, rows = index.nearest(X, k + 1, None if folds is None else (folds, folds), n_jobs)
     # scikit-learn expands the square, so its rounding grows with the rows' length.
     rounding = 1e-12 * ((X**2).sum(axis=1) + distances[:, k] ** 2)
     clear = distances[:, k] ** 2 > distances[:, k - 1] ** 2 + rounding
     return np.where(clear, _votes(y, rows[:, :k]).argmax(axis=1), UNSURE)
 
 
-def held_out_answers(learner: Any, X: Floats, y: Integers, folds: Integers) -> Integers:
+def held_out_answers(
+    learner: Any, X: Floats, y: Integers, folds: Integers, n_jobs: int | None = None
+) -> Integers:
     """What `learner`, trained on the other folds, says about each row."""
     if type(learner) is NeighbourVote:
-        rows = Neighbours(X).nearest(X, learner.n_neighbors, (folds, folds))[1]
+        rows = Neighbours(X).nearest(X, learner.n_neighbors, (folds, folds), n_jobs)[1]
         return np.where(rows[:, 0] < 0, UNSURE, _votes(y, rows).argmax(axis=1))
     if is_plain_knn(learner):
-        return knn_answers(Neighbours(X), y, X, learner.n_neighbors, folds)
+        return knn_answers(Neighbours(X), y, X, learner.n_neighbors, folds, n_jobs)
     if type(learner) is GaussianNB and learner.priors is None:
         jackknife, refit = _naive_bayes_jackknife, _naive_bayes
     elif _is_plain_discriminant(learner):
