@@ -1,0 +1,91 @@
+"""The centroid classifier: one mean vector for each class, compared by cosine."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import row_norms
+
+from retally.methods.columns import read_labels
+from retally.methods.text.vectors import AcceptsSparse, read_vectors
+
+Floats = NDArray[np.float64]
+
+
+def class_sums(X: Any, labels: NDArray[np.intp], n_classes: int) -> csr_array:
+    """The sum of each class's rows, given each row's class position."""
+    rows = np.arange(len(labels))
+    return csr_array((np.ones(len(labels)), (labels, rows)), (n_classes, len(labels))) @ X
+
+
+def on_grid(X: Any) -> csr_array:
+    """Round to about ten digits, to a grid on which sums are exact and so free of their order.
+
+    Rows of unit length always get the grid 2^-32, and sums on it are exact up to 2^21.
+    """
+    step = 2.0 ** (np.round(np.log2(row_norms(X).max(initial=0) or 1)) - 32)
+    return csr_array((np.round(X.data / step) * step, X.indices, X.indptr), X.shape)
+
+
+class CentroidClassifier(AcceptsSparse, ClassifierMixin, BaseEstimator):
+    """Choose the class whose mean vector has the highest cosine similarity to a document.
+
+    A document that shares no term with any class gets the most frequent class.
+
+    Attributes
+    ----------
+    centroids_ : ndarray of shape (classes, terms)
+        The mean of each class's training vectors.
+
+    References
+    ----------
+    "Application of Parallel/Distributed Data Mining Algorithms for Text Classification",
+    section "Centroid Classifier".
+
+    Examples
+    --------
+    >>> model = CentroidClassifier().fit([[3, 1], [1, 1], [0, 2]], ["sport", "sport", "tech"])
+    >>> model.centroids_.tolist()
+    [[2.0, 1.0], [0.0, 2.0]]
+    >>> model.predict([[9, 3]]).tolist()
+    ['sport']
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Average each class's vectors."""
+        X = read_vectors(self, X, reset=True)
+        labels = read_labels(self, X, y)
+        sums = class_sums(on_grid(X), labels, len(self.classes_))
+        return self.fit_sums(sums, np.bincount(labels), self.classes_)
+
+    def fit_sums(self, sums: Any, sizes: NDArray[np.intp], classes: NDArray[Any]) -> Self:
+        """Fit from each class's sum of vectors and number of documents."""
+        self.classes_, self.n_features_in_ = classes, sums.shape[1]
+        self.class_prior_ = sizes / sizes.sum()
+        self.centroids_ = sums.toarray() / sizes[:, None]
+        # Terms by classes, the layout in which a sparse product makes no copy.
+        self.directions_ = np.ascontiguousarray(normalize(self.centroids_).T)
+        return self
+
+    def similarities(self, X: Any) -> Floats:
+        """The cosine of each document with each centroid."""
+        X = read_vectors(self, X, reset=False)
+        lengths = row_norms(X)[:, None]
+        return np.asarray(X @ self.directions_ / np.where(lengths > 0, lengths, 1))
+
+    def _scores(self, X: Any) -> Floats:
+        similarities = self.similarities(X)
+        return np.where(similarities.any(axis=1, keepdims=True), similarities, self.class_prior_)
+
+    def decision_function(self, X: Any) -> Floats:
+        """The similarities, or the prior where all are zero; for two classes, their difference."""
+        scores = self._scores(X)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The class of the most similar centroid."""
+        winners = self._scores(X).argmax(axis=1)
+        return np.asarray(self.classes_[winners])
