@@ -56,6 +56,20 @@ def pandas(path: str, european: bool) -> Work:
     return lambda: pd.read_csv(path, **options)
 
 
+def pandas_to_same_result(path: str, european: bool) -> Work:
+    """What a script needs beyond parsing to end where `load` does: a checksum, and categories."""
+    from retally.paths import sha256
+
+    read = pandas(path, european)
+
+    def work() -> Any:
+        sha256(Path(path))
+        table = read()
+        return table.astype(dict.fromkeys(table.select_dtypes("str"), "category"))
+
+    return work
+
+
 def mean_of_numbers(table: Any, path: str, european: bool) -> float:
     return float(table.filter(regex=r"^m\d").mean().mean())
 
@@ -71,8 +85,11 @@ def reading(work: str, rows: int, mixed: bool, european: bool = False) -> Compar
     return Comparison(
         work,
         inputs=partial(inputs, rows, mixed, european),
-        ours=Contender("retally", ours, repeats=2),
-        peers=[Contender("pandas.read_csv", pandas, target=1, repeats=2)],
+        ours=Contender("retally", ours, repeats=3),
+        peers=[
+            Contender("pandas.read_csv", pandas, target=1, repeats=3),
+            Contender("the same, then checksum and categories", pandas_to_same_result, repeats=3),
+        ],
         figure="mean of the numbers",
         score=mean_of_numbers,
         tolerance=1e-9,

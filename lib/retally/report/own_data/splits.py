@@ -135,7 +135,7 @@ def plan(data: Dataset, most_rows: int, quick: bool, seed: int) -> Plan:
     assert used.groups is not None
     if (separate := used.groups.nunique()) < 2:
         raise InputError(f"{data.name} has only one group or distinct record, so none to test on.")
-    if separate < 2 * n_splits:
+    if separate < 20:
         # A repeat of folds that hold one group each is the same folds, and no new evidence.
         n_splits, repeats = (separate, 1) if separate <= 10 else (5, repeats)
 
