@@ -138,6 +138,12 @@ def test_common_columns_that_cannot_identify_an_object_match_nothing():
     assert shared_objects(X, list("aaabbb")).tolist() == list(range(6))
 
 
+def test_a_few_coarse_features_identify_no_object():
+    model = fit((POINTS[:, :3] > 0).astype(int), LABELS, database=np.arange(1500) % 2)
+    assert model.kept_.all()
+    assert labelled(model).empty
+
+
 def test_a_class_that_only_one_database_has_is_not_held_against_it():
     iris = load("iris")
     rows = {"a": np.r_[0:25, 50:75], "b": np.r_[25:50, 75:150]}

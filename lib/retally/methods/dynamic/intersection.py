@@ -16,6 +16,8 @@ from retally.methods.dynamic.neighbours import Flags, Floats, Integers, Neighbou
 
 LOOKALIKES = 0.01
 """Common columns identify objects if they confuse at most this share of a database's rows."""
+COARSE = 5
+"""If every database holds each of its records this often, equal rows are mere coincidence."""
 REACH = 0.95
 """A database covers what is as close to it as this share of its own rows are."""
 
@@ -69,7 +71,8 @@ def shared_objects(X: Any, database: Any, key: Any = None) -> Integers:
 
     Rows are one object if they have the same `key` or, without one, identical features. Two
     databases with different columns are compared on those that both have, provided that these
-    still tell each database's own rows apart. Pass the result as `groups` to a splitter.
+    still tell each database's own rows apart. Features so coarse that each database repeats its
+    records five times over identify nothing. Pass the result as `groups` to a splitter.
 
     Examples
     --------
@@ -81,6 +84,8 @@ def shared_objects(X: Any, database: Any, key: Any = None) -> Integers:
     codes, source = Columns.of(X).codes(X), number_groups(database)
     objects = _identical(codes)
     members = [np.flatnonzero(source == s) for s in range(source.max() + 1)]
+    if all(len(rows) >= COARSE * len(np.unique(objects[rows])) for rows in members):
+        return np.arange(len(codes))
     held = [~np.isnan(codes[rows]).all(axis=0) for rows in members]
     links = [np.zeros((2, 0), dtype=np.intp)]
     for s, t in combinations(range(len(members)), 2):
