@@ -145,7 +145,10 @@ class TableEncoder(AcceptsTables, TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> NDArray[np.float64]:
         """Give one finite number per row and output column."""
-        codes = read_table(self, X, reset=False)
+        return self.encode(read_table(self, X, reset=False))
+
+    def encode(self, codes: NDArray[np.float64]) -> NDArray[np.float64]:
+        """`transform` for a table that `read_table` has checked already."""
         numbers = np.where(np.isnan(codes), self.mean_, codes)
         if self.scale:
             numbers = (numbers - self.mean_) / self.spread_

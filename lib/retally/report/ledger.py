@@ -63,6 +63,11 @@ class Ledger:
         ]
         return pd.DataFrame(rows)
 
+    def readings(self) -> pd.DataFrame:
+        """Verdicts by claim and reading, for the untimed claims that list other readings."""
+        claims = (c for c in self.paper.claims.values() if c.readings and not c.timing)
+        return pd.DataFrame.from_dict({c.id: self.by_reading(c.id) for c in claims}, "index")
+
     def by_reading(self, claim_id: str) -> dict[str, str]:
         """A claim's verdict under its primary reading and each other one judged so far."""
         listed = (PRIMARY, *self.paper.claims[claim_id].readings)

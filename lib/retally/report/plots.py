@@ -4,9 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
+from retally import marks
 from retally.evidence.intervals import Estimate
 from retally.report.figures import BLUE, GREY
 
@@ -39,6 +42,25 @@ def plot_band(axes: Axes, estimates: Mapping[Any, Estimate], label: str, **style
     style.setdefault("marker", ".")
     (line,) = axes.plot(list(estimates), value, label=label, **style)
     axes.fill_between(list(estimates), low, high, color=line.get_color(), alpha=0.13, linewidth=0)
+
+
+def plot_readings(axes: Axes, verdicts: pd.DataFrame) -> None:
+    """A grid of verdict signs, from `Ledger.readings`."""
+    for (row, column), verdict in np.ndenumerate(verdicts.to_numpy()):
+        if verdict in marks.MARKS:
+            colour = marks.COLOURS[verdict]
+            corner = (column - 0.46, row - 0.44)
+            axes.add_patch(Rectangle(corner, 0.92, 0.88, color=colour, alpha=0.14, linewidth=0))
+            axes.text(
+                column, row, marks.MARKS[verdict], color=colour, ha="center", va="center", size=11
+            )
+    n_claims, n_readings = verdicts.shape
+    axes.set(xlim=(-0.5, n_readings - 0.5), ylim=(n_claims - 0.5, -0.5))
+    axes.set_xticks(range(n_readings), verdicts.columns, rotation=35, ha="right")
+    axes.set_yticks(range(n_claims), verdicts.index)
+    axes.set_title("     ".join(f"{mark} {word}" for word, mark in list(marks.MARKS.items())[:3]))
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
 
 
 def log_axes(axes: Axes, which: str = "xy") -> None:

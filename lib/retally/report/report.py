@@ -47,7 +47,7 @@ class Report:
         export = os.environ.get(paths.EXPORT_VARIABLE)
         self.export_folder = Path(export) if export else None
         self._exhibits: dict[str, dict[str, Any]] = {}
-        self._checksums: dict[str, str] = {}
+        self.checksums: dict[str, str] = {}
         use_workers(self.parameters["n_jobs"], self.parameters["scheduler"])
         figures.use_style()
         if self.quick:
@@ -68,7 +68,7 @@ class Report:
     def load(self, source: Any, **options: Any) -> Dataset:
         """`retally.load`, with the data's checksum entered in the run's record."""
         data = load(source, **options)
-        self._checksums |= data.checksums
+        self.checksums |= data.checksums
         return data
 
     def printed(self, name: str) -> pd.DataFrame:
@@ -175,7 +175,7 @@ class Report:
             "parameters": self.parameters,
             "versions": versions,
             "hardware": provenance.hardware(),
-            "data": dict(sorted(self._checksums.items())),
+            "data": dict(sorted(self.checksums.items())),
             "library": provenance.library_in_use(),
             "exhibits": list(self._exhibits.values()),
             "intervals_judged": self.ledger.holm()[0],

@@ -70,8 +70,16 @@ def _forward(inputs: Floats, weights: Floats, spans: Spans, signals: Floats, out
     for s in range(n_inputs):
         store(signals, s, load(inputs, s))
     # Two loops, because short independent steps overlap in the processor and long ones don't.
-    for unit in range(hidden):
-        store(signals, n_inputs + unit, _net_input(weights, spans, unit, signals))
+    for unit in range(0, hidden, 2):
+        # Two units at a time share each load and keep both multipliers busy.
+        other = min(unit + 1, hidden - 1)
+        first = second = splat(0.0)
+        for s in range(np.uintp(n_inputs)):
+            x = load(signals, s)
+            first = fma(splat(weights[unit, s]), x, first)
+            second = fma(splat(weights[other, s]), x, second)
+        store(signals, n_inputs + unit, first)
+        store(signals, n_inputs + other, second)
     for s in range(n_inputs, len(signals)):
         x = load(signals, s)
         store(signals, s, splat(1.0) - splat(2.0) / (_exp(x + x) + splat(1.0)))
@@ -89,22 +97,33 @@ def _forward(inputs: Floats, weights: Floats, spans: Spans, signals: Floats, out
 
 
 @_inlined
+def _hidden_error(weights: Floats, signals: Floats, errors: Floats, hidden: int, unit: int) -> Any:
+    """d loss / d net input of a hidden unit."""
+    own, delta = np.uintp(len(signals) - hidden + unit), splat(0.0)
+    for output in range(hidden, len(weights)):
+        error = load(errors, len(errors) - len(weights) + output)
+        delta = fma(splat(weights[np.uintp(output), own]), error, delta)
+    return delta * (splat(1.0) - load(signals, own) * load(signals, own))
+
+
+@_inlined
 def _backward(
     weights: Floats, spans: Spans, signals: Floats, errors: Floats, hidden: int, sums: Floats
 ) -> None:
     """Add one tile's share of the gradient to `sums`; `errors` is d loss / d logit per class."""
     n_units, n_signals = weights.shape
-    class_of_unit = len(errors) - n_units
-    for unit in range(n_units):
+    for unit in range(0, hidden - 1, 2):
+        first = _hidden_error(weights, signals, errors, hidden, unit)
+        second = _hidden_error(weights, signals, errors, hidden, unit + 1)
+        for s in range(n_signals - hidden):
+            x = load(signals, s)
+            add_products(sums, unit * n_signals + s, first, x)
+            add_products(sums, (unit + 1) * n_signals + s, second, x)
+    for unit in range(hidden - hidden % 2, n_units):
         if unit < hidden:
-            own = n_signals - hidden + unit
-            delta = splat(0.0)
-            for output in range(hidden, n_units):
-                error = load(errors, class_of_unit + output)
-                delta = fma(splat(weights[output, own]), error, delta)
-            delta = delta * (splat(1.0) - load(signals, own) * load(signals, own))
+            delta = _hidden_error(weights, signals, errors, hidden, unit)
         else:
-            delta = load(errors, class_of_unit + unit)
+            delta = load(errors, len(errors) - n_units + unit)
         for s in range(spans[unit, 0], spans[unit, 1]):
             add_products(sums, unit * n_signals + s, delta, load(signals, s))
 

@@ -53,7 +53,7 @@ class OwnData:
             # Read now, so that a slip in this file is reported before the long part.
             shared = {name: options[name] for name in _SHARED_OPTIONS if name in options}
             self.new = load_like(given["predict"], read, **shared | for_new)
-            report._checksums |= self.new.checksums
+            report.checksums |= self.new.checksums
 
         self.data, notes = (read, []) if read.y is None else splits.without_rare_classes(read)
         if rare := splits.rare_categories(self.data.X):
@@ -195,7 +195,8 @@ class OwnData:
             f"(read as {account.files['encoding'].iloc[0] or account.files['format'].iloc[0]}). "
             f"{where}, with each class's probability. {' '.join(account.notes)}"
         )
-        shown = table.head(8).drop(columns=["source file", *list(own)[1:]], errors="ignore")
+        place = self.new.origin.drop(columns="source file", errors="ignore").iloc[:, :2]
+        shown = pd.concat([place, parts[1]["prediction"], parts[2]], axis=1).head(8)
         self.report.table("first-predictions", shown, "The first predictions.")
         return table
 
