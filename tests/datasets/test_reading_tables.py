@@ -372,6 +372,12 @@ def test_a_cell_merged_down_rows_counts_in_each(saved):
     assert data.X.ward.tolist() == ["a", "a", "b"]
 
 
+def test_formulas_that_were_never_computed_are_noted(saved):
+    rows = [HEADER, *ROWS[:-1], [6, "=20+20", *ROWS[-1][2:]]]
+    assert "formulas without saved results" in notes(load(saved(workbook({"s": rows}), "f.xlsx")))
+    assert not notes(load(saved(SAME["book.xlsx"], "f.xlsx")))
+
+
 def test_sparse_and_quoted_arff_rows(saved):
     text = (
         "@relation r\n@attribute n real\n@attribute c {'a, b','50%',\"it's\"}\n@attribute k {1,2}\n"

@@ -60,6 +60,11 @@ def read_spreadsheet(file: str, content: bytes, options: Options, expected: Sequ
         decimal=".",
         notes=layout.notes,
     )
+    if _has_unsaved_results(content):
+        grid.notes.append(
+            f"{file}: the workbook has formulas without saved results, which are read as empty. "
+            "Open it in a spreadsheet and save it to compute them."
+        )
     drop_extra_rows(grid)
     return grid
 
@@ -74,6 +79,17 @@ def _check_workbook(file: str, archive: zipfile.ZipFile) -> None:
             if span:
                 width = sum((letter - 64) * 26**k for k, letter in enumerate(span[1][::-1]))
                 files.check_shape(file, int(span[2]), width)
+
+
+def _has_unsaved_results(content: bytes) -> bool:
+    """Whether a script wrote formulas that no spreadsheet has computed since."""
+    if not content.startswith(_ZIP):
+        return False
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    sheets = (name for name in archive.namelist() if name.startswith("xl/worksheets/"))
+    # A formula whose result is an empty text is marked t="str", and has been computed.
+    unsaved = re.compile(rb'(?<!t="str")><f>[^<]*</f>(<v ?/>|<v></v>)?</c>')
+    return any(unsaved.search(archive.read(name)) for name in sheets)
 
 
 def _sheet_rows(sheet: CalamineSheet) -> Iterator[list[str]]:
