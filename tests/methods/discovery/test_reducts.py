@@ -9,6 +9,7 @@ from retally.methods.discovery import RoughSetClassifier
 from retally.methods.discovery.discernibility import DecisionTable
 from retally.methods.discovery.object_reducts import object_reducts
 from retally.methods.discovery.reducts import (
+    all_reducts,
     draw_subtables,
     genetic_reducts,
     greedy_reduct,
@@ -36,6 +37,7 @@ def test_reducts_equal_rseslib(name, known, oracle_input):
     johnson = RoughSetClassifier(reducer="johnson").fit(X, y).reducts_
     assert johnson == [tuple(known[name]["johnson_rseslib"])]
     found = genetic_reducts(decision_table(X, y), np.random.default_rng(1))
+    assert {tuple(X.columns[r]) for r in all_reducts(decision_table(X, y))} == every
     assert len(found) >= 0.9 * len(every)
     assert len(found[0]) == min(map(len, every))
 

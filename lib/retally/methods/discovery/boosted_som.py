@@ -14,7 +14,10 @@ from retally.methods.columns import AcceptsTables, TableEncoder, read_table
 from retally.methods.discovery.arrays import Floats, Indices, generator
 from retally.methods.som import KohonenMap, fit_map, nearest
 
-WEIGHTINGS = ("uncertainty", "disagreement", "uniform")
+# A map that only guesses must have an error of 1/2, and so no say. It is unsure of every row,
+# but disagrees on only half of them.
+ERROR_PER_LOSS = {"uncertainty": 0.5, "disagreement": 1.0, "uniform": 0.0}
+WEIGHTINGS = tuple(ERROR_PER_LOSS)
 STEPS_PER_UNIT = 100
 SILHOUETTE_ROWS = 1000
 
@@ -52,7 +55,7 @@ class BoostedSOM(AcceptsTables, ClusterMixin, BaseEstimator):
     n_rounds : int
     weighting : {"uncertainty", "disagreement", "uniform"}
         The loss q: ``1 - max h + min h``; or whether the round and the vote so far disagree on
-        the row; or none, which is bagging.
+        the row, with e not halved; or none, which is bagging.
     shape : (int, int)
         The grid of each map.
     max_clusters : int
@@ -120,7 +123,7 @@ class BoostedSOM(AcceptsTables, ClusterMixin, BaseEstimator):
             memberships = memberships[:, np.argsort(renamed)]
             loss = self._loss(memberships, vote if rounds else memberships)
             # The floor keeps a round that nobody disputes, such as the first, from deciding alone.
-            error = np.clip((weights * loss).sum() / 2, 0.05, 0.499)
+            error = np.clip((weights * loss).sum() * ERROR_PER_LOSS[self.weighting], 0.05, 0.499)
             odds = (1 - error) / error
             rounds.append(Round(som, renamed[current.unit_clusters], float(np.log(odds))))
             vote += rounds[-1].say * memberships

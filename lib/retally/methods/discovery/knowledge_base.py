@@ -74,6 +74,8 @@ class NeuralKnowledgeBase(BaseEstimator):
     hidden : int, optional
         Hidden units; an RBF network has twice as many. By default 4 a class, from 16 to 128.
     random_state : int, optional
+    n_jobs : int, optional
+        Threads. The result does not depend on it.
 
     Attributes
     ----------
@@ -103,6 +105,7 @@ class NeuralKnowledgeBase(BaseEstimator):
         bagging: bool = True,
         hidden: int | None = None,
         random_state: int | None = None,
+        n_jobs: int | None = None,
     ) -> None:
         self.lessons = lessons
         self.kinds = kinds
@@ -110,6 +113,7 @@ class NeuralKnowledgeBase(BaseEstimator):
         self.bagging = bagging
         self.hidden = hidden
         self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def fit(self, rules: RuleSet, X: Any = None) -> Self:
         """Learn the rules. For "cases", `X` holds the cases, gaps and all."""
@@ -206,6 +210,7 @@ class NeuralKnowledgeBase(BaseEstimator):
             decay=TRAINING[self.lessons][1],
             batch_size=BATCH,
             seed=int(rng.integers(2**31)),
+            n_jobs=self.n_jobs,
             **layout,
         )
 

@@ -46,7 +46,7 @@ class DiscoveryPipeline(AcceptsTables, ClassifierMixin, BaseEstimator):
         Stage 5. By default the threshold is the mean quality.
     learner : NeuralKnowledgeBase or "passthrough", optional
         Stage 6. With "passthrough" the rules answer by voting.
-    random_state : int, optional
+    random_state, n_jobs : int, optional
         Given to every stage that has none of its own.
 
     Attributes
@@ -86,6 +86,7 @@ class DiscoveryPipeline(AcceptsTables, ClassifierMixin, BaseEstimator):
         rule_filter: Any = None,
         learner: Any = None,
         random_state: int | None = None,
+        n_jobs: int | None = None,
     ) -> None:
         self.fill = fill
         self.clusterer = clusterer
@@ -94,6 +95,7 @@ class DiscoveryPipeline(AcceptsTables, ClassifierMixin, BaseEstimator):
         self.rule_filter = rule_filter
         self.learner = learner
         self.random_state = random_state
+        self.n_jobs = n_jobs
 
     @classmethod
     def as_published(cls, **changes: Any) -> Self:
@@ -176,12 +178,10 @@ class DiscoveryPipeline(AcceptsTables, ClassifierMixin, BaseEstimator):
 
     def _stage(self, given: Any, default: Any) -> Any:
         stage = clone(default if given is None else given)
-        unseeded = [
-            name
-            for name, value in stage.get_params().items()
-            if name.endswith("random_state") and value is None
-        ]
-        return stage.set_params(**dict.fromkeys(unseeded, self.random_state))
+        for name, value in stage.get_params().items():
+            if value is None and (shared := name.rpartition("__")[2]) in ("random_state", "n_jobs"):
+                stage.set_params(**{name: getattr(self, shared)})
+        return stage
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

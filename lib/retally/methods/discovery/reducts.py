@@ -1,5 +1,6 @@
 """Stage 4: searches for reducts. Each result discerns all that the table does, and is minimal."""
 
+from itertools import combinations
 from typing import Any
 
 import numba
@@ -220,3 +221,19 @@ def stability(table: DecisionTable, reducts: list[Indices], subtables: Flags) ->
     This is the tally that finding all the reducts of every subtable would give, by a direct test.
     """
     return np.asarray(table.reduct_in(reducts, subtables).mean(axis=1))
+
+
+def all_reducts(table: DecisionTable) -> list[Indices]:
+    """Every reduct, by trying the subsets from the smallest up. For at most 20 columns."""
+    if table.width > 20:
+        raise ValueError(f"{table.width} columns have too many subsets to try; the limit is 20.")
+    found: list[set[int]] = []
+    for size in range(table.width + 1):
+        for subset in map(set, combinations(range(table.width), size)):
+            if not any(map(subset.issuperset, found)) and table.discerns(_indices(subset)):
+                found.append(subset)
+    return [_indices(subset) for subset in found]
+
+
+def _indices(columns: set[int]) -> Indices:
+    return np.array(sorted(columns), dtype=np.intp)
