@@ -21,13 +21,20 @@ class Contender:
 
     name: str
     setup: Callable[..., Work]
-    # Pinned requirements of an environment of its own; none means the project's environment.
+    # Pinned requirements of an environment of its own, the peer first; none means the project's.
     requires: Sequence[str] = ()
     # How many times faster than this peer we aim to be.
     target: float | None = None
     # Timed calls after the first. With 0 the first call is the measurement: for slow peers
     # that have nothing to compile or warm up.
     repeats: int = 5
+    # A pinned package to build from source afterwards, against `requires`.
+    compiled: str = ""
+
+    @property
+    def pin(self) -> str:
+        """The peer's own package and version; empty in the project's environment."""
+        return self.compiled or next(iter(self.requires), "")
 
 
 @dataclass(frozen=True)

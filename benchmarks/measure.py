@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -13,10 +14,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from harness import Comparison, Scaling
+from harness import Comparison, Contender, Scaling
 
 HERE = Path(__file__).resolve().parent
 ENVIRONMENTS = HERE / ".envs"
+PROJECT_PYTHON = Path(sys.executable)
 
 
 class NotMeasured(Exception):
@@ -38,20 +40,29 @@ class Timing:
         return statistics.median(self.samples or [self.first])
 
 
-def interpreter(requires: Sequence[str]) -> Path:
-    """The Python that has `requires`, in an environment that is made on first use."""
-    if not requires:
-        return Path(sys.executable)
-    key = hashlib.sha256(repr((sorted(requires), sys.version)).encode()).hexdigest()[:8]
-    folder = ENVIRONMENTS / f"{requires[0].partition('=')[0]}-{key}"
+def interpreter(contender: Contender) -> Path:
+    """The Python that has a contender's requirements, in an environment made on first use."""
+    if not contender.pin:
+        return PROJECT_PYTHON
+    pins = sorted(filter(None, [*contender.requires, contender.compiled]))
+    key = hashlib.sha256(repr((pins, sys.version)).encode()).hexdigest()[:8]
+    folder = ENVIRONMENTS / f"{contender.pin.partition('=')[0]}-{key}"
     python, complete = folder / "bin" / "python", folder / "installed.txt"
+
+    def install(*arguments: str, **environment: str) -> None:
+        pip = [PROJECT_PYTHON, "-m", "pip", "--python", python, "install", "--quiet", *arguments]
+        if subprocess.run(pip, stdout=sys.stderr, env=os.environ | environment).returncode:
+            raise NotMeasured(f"pip could not install {contender.pin}")
+
     if not complete.exists():
-        print(f"  installing {' '.join(requires)}", file=sys.stderr)
+        print(f"  installing {' '.join(pins)}", file=sys.stderr)
         venv.create(folder, clear=True, symlinks=True)
-        pip = [sys.executable, "-m", "pip", "--python", python, "install", "--quiet", *requires]
-        if subprocess.run(pip, stdout=sys.stderr).returncode:
-            raise NotMeasured(f"pip could not install {requires[0]}")
-        complete.write_text("\n".join(requires))
+        install(*contender.requires)
+        if contender.compiled:
+            # Only the system's compilers: a build that finds CUDA's would try for the GPU.
+            build = ["--no-build-isolation", "--no-cache-dir", "--no-deps", contender.compiled]
+            install(*build, PATH=os.defpath)
+        complete.write_text("\n".join(pins))
     return python
 
 
@@ -95,12 +106,12 @@ def compare(comparison: Comparison, topic: Path, index: int) -> list[Timing]:
     timings = [Timing() for _ in contenders]
     with ExitStack() as stack, recording_failure(*timings):
         folder = stack.enter_context(tempfile.TemporaryDirectory())
-        with worker(interpreter(()), topic, index, folder) as run:
+        with worker(PROJECT_PYTHON, topic, index, folder) as run:
             run("write_inputs")
         running = []
         for position, (contender, timing) in enumerate(zip(contenders, timings, strict=True)):
             with recording_failure(timing):
-                python = interpreter(contender.requires)
+                python = interpreter(contender)
                 run = stack.enter_context(worker(python, topic, index, folder))
                 run("set_up_contender", position)
                 timing.first = run("first_call")
@@ -120,7 +131,7 @@ def scale(scaling: Scaling, topic: Path, index: int) -> list[Timing]:
     timings = [Timing() for _ in scaling.sizes]
     with (
         tempfile.TemporaryDirectory() as folder,
-        worker(interpreter(()), topic, index, folder) as run,
+        worker(PROJECT_PYTHON, topic, index, folder) as run,
     ):
         for position, (size, timing) in enumerate(zip(scaling.sizes, timings, strict=True)):
             with recording_failure(*timings[position:]):

@@ -37,7 +37,7 @@ def main() -> int:
             print(f"{time.perf_counter() - start:4.0f} s {name}: {benchmark.work}", file=sys.stderr)
             if isinstance(benchmark, Comparison):
                 compared.append((benchmark, compare(benchmark, topics[name], index)))
-                pins.update(peer.requires[0] for peer in benchmark.peers if peer.requires)
+                pins.update(peer.pin for peer in benchmark.peers if peer.pin)
             else:
                 scaled.append((benchmark, scale(benchmark, topics[name], index)))
     if not compared and not scaled:

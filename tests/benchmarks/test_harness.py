@@ -94,4 +94,4 @@ def test_peers_are_pinned(topic):
     benchmarks = importlib.import_module(topic).BENCHMARKS
     assert benchmarks
     peers = [peer for each in benchmarks for peer in getattr(each, "peers", ())]
-    assert all("==" in peer.requires[0] for peer in peers if peer.requires)
+    assert all("==" in peer.pin for peer in peers if peer.pin)
