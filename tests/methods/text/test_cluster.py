@@ -14,7 +14,7 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 
 from retally.methods.text import CentroidClassifier, CosineKNNClassifier, text_pipeline
-from retally.methods.text.cluster import DistributedCorpus, connect, slices
+from retally.methods.text.cluster import DistributedCorpus, connect, on_disk, slices
 
 CLASSIFIERS = [
     CentroidClassifier(),
@@ -117,12 +117,7 @@ def test_a_scheduler_and_workers_started_as_commands(tmp_path):
         command = [sys.executable, "-m", "dask", *arguments, *local, "--scheduler-file", contact]
         return subprocess.Popen(command, stderr=subprocess.DEVNULL, cwd=tmp_path)
 
-    def read_file(path):
-        return tuple(json.loads(path.read_text()))
-
-    contact, files = tmp_path / "scheduler.json", [tmp_path / f"{i}.json" for i in range(4)]
-    for i, path in enumerate(files):
-        path.write_text(json.dumps([TEXTS[60 * i :][:60], LABELS[60 * i :][:60].tolist()]))
+    contact = tmp_path / "scheduler.json"
     processes = [start("scheduler", "--port", "0")]
     processes += [start("worker", "--no-nanny", "--nthreads", "2") for _ in range(2)]
     try:
@@ -131,7 +126,9 @@ def test_a_scheduler_and_workers_started_as_commands(tmp_path):
             time.sleep(0.1)
         with connect(json.loads(contact.read_text())["address"]) as client:
             client.wait_for_workers(2, timeout=120)
-            train = DistributedCorpus(client, [partial(read_file, path) for path in files])
+            train = DistributedCorpus(
+                client, on_disk(slices(TEXTS, LABELS, n_partitions=4), tmp_path)
+            )
             test = DistributedCorpus(client, slices(QUERIES, n_partitions=2))
             models = [train.fit(classifier) for classifier in CLASSIFIERS]
             [holders] = client.who_has(models[-1].fitted[:1]).values()

@@ -78,10 +78,12 @@ class CentroidClassifier(AcceptsSparse, ClassifierMixin, BaseEstimator):
 
     def _scores(self, X: Any) -> Floats:
         similarities = self.similarities(X)
-        return np.where(similarities.any(axis=1, keepdims=True), similarities, self.class_prior_)
+        # Just enough of the prior to break the tie: a calibration must not read it as confidence.
+        tie_break = self.class_prior_ * 1e-9
+        return np.where(similarities.any(axis=1, keepdims=True), similarities, tie_break)
 
     def decision_function(self, X: Any) -> Floats:
-        """The similarities, or the prior where all are zero; for two classes, their difference."""
+        """The similarity to each centroid; for two classes, the second minus the first."""
         scores = self._scores(X)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 

@@ -4,13 +4,16 @@ Everything that a worker holds is the result of a task, never data sent to it di
 worker dies, the scheduler can therefore make its share again, from the readers onwards.
 """
 
+import pickle
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from operator import attrgetter
+from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 from distributed import Client, Future, LocalCluster
@@ -61,6 +64,20 @@ def slices(texts: Any, labels: Any = None, *, n_partitions: int) -> list[Reader]
         partial(tuple, [texts[start:stop], None if labels is None else labels[start:stop]])
         for start, stop in pairwise(edges)
     ]
+
+
+def on_disk(readers: Sequence[Reader], folder: Path) -> list[Reader]:
+    """Save each partition in a new file in `folder`, and give readers of those files."""
+    saved: list[Reader] = []
+    for reader in readers:
+        path = folder.resolve() / f"{uuid4()}.pickle"
+        path.write_bytes(pickle.dumps(reader()))
+        saved.append(partial(_unpickle, path))
+    return saved
+
+
+def _unpickle(path: Path) -> Any:
+    return pickle.loads(path.read_bytes())
 
 
 class DistributedCorpus:

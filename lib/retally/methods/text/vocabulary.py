@@ -95,7 +95,7 @@ class Vocabulary:
 
     def names(self) -> NDArray[np.object_]:
         """The term of each column."""
-        return np.array(self._table.terms().split(" "), dtype=object).take(self._order.astype(int))
+        return np.asarray(np.array(self._table.terms().split(" "), dtype=object)[self._order])
 
     @cached_property
     def mapping(self) -> dict[str, int]:
