@@ -39,11 +39,12 @@ def study(tmp_path, monkeypatch):
     (tmp_path / "out").mkdir()
     monkeypatch.setenv(paths.EXPORT_VARIABLE, str(tmp_path / "out"))
 
-    def start(table, new=None, target="y", **options):
+    def start(table, new=None, target="y", load_options=None, **options):
         table.to_csv(tmp_path / "data.csv", index=False)
         if new is not None:
             new.to_csv(tmp_path / "new.csv", index=False)
-        parameters = dict.fromkeys(["groups", "load_options", "scheduler"]) | {
+        parameters = dict.fromkeys(["groups", "scheduler"]) | {
+            "load_options": load_options,
             **{"profile": "quick", "seed": 0, "n_jobs": 1, "target": target},
             "data": str(tmp_path / "data.csv"),
             "predict": None if new is None else str(tmp_path / "new.csv"),
@@ -182,6 +183,13 @@ def test_what_is_set_aside_or_suspect_is_said(study):
 def test_data_that_cannot_be_studied(study, rows, options, cause):
     with pytest.raises(InputError, match=cause):
         study(noise(rows).assign(y=np.arange(rows) % 2), **options)
+
+
+def test_a_database_that_lacks_a_class_is_noted(study):
+    table = noise(30).assign(y=[0, 1, 2] * 5 + [0, 1, 1] * 5, site=["n"] * 15 + ["s"] * 15)
+    study(table, load_options={"database": "site"})
+    assert "Database 's' has no row of '2'" in study.said()
+    assert "Database 'n'" not in study.said()
 
 
 def test_without_a_target_there_is_no_comparison(study):

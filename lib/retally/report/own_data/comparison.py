@@ -150,8 +150,8 @@ class Comparison:
         if gain.high < 0:
             return rival, f"{opening} The baseline's lead is clear: {(-gain).points}."
         return best, (
-            f"{opening} The difference, {gain.points}, could be chance, so either will do, and "
-            f"{method} also explains its predictions."
+            f"{opening} The difference, {gain.points}, could be chance, so the choice is "
+            f"not firm. In favour of {method} is that it explains its predictions."
         )
 
     def figure(self) -> Figure:

@@ -63,7 +63,7 @@ class OwnData:
                 f"Only the {splits.MOST_CATEGORIES} most common categories of {quoted(rare)} are "
                 f"kept; the rest count as one, {splits.OTHER!r}."
             )
-        self._show_reading(read, notes + _giveaways(self.data))
+        self._show_reading(read, notes + _giveaways(self.data) + _absent_classes(self.data))
         self._recommended: tuple[str, Any] | None = None
 
     def _show_reading(self, read: Dataset, notes: list[str]) -> None:
@@ -212,6 +212,19 @@ def _check_suits(data: Dataset, text: bool, needs_target: bool) -> None:
         names = quoted(data.account.columns["column"], most=20)
         choices = f"one of {names}" if data.account.has_header else "0 is the first, -1 the last"
         raise InputError(f"Give the target, the column of {data.name} with the classes: {choices}.")
+
+
+def _absent_classes(data: Dataset) -> list[str]:
+    """Notes on databases that may code their labels in another way than the rest."""
+    if data.y is None or data.database is None:
+        return []
+    classes = set(data.y.unique())
+    return [
+        f"Database {name!r} has no row of {quoted(sorted(absent))}. Check that it codes the "
+        "classes as the others do."
+        for name, labels in data.y.groupby(data.database)
+        if (absent := classes - set(labels.unique()))
+    ]
 
 
 def _giveaways(data: Dataset) -> list[str]:
