@@ -109,9 +109,12 @@ def test_a_corrupted_region_is_found_and_pooling_is_beaten(rows):
     assert model.score(TEST, TRUTH) > pooled.score(TEST, TRUTH) + 0.03
     worst = model.regions_.iloc[0]
     assert (worst["database"], worst["where"][:4], worst["blamed"]) == ("north", "a > ", True)
+    aside = model.set_aside_
+    assert set(aside["database"]) == {"north"}
+    assert (aside["label"] != LABELS[aside["row"]]).mean() > 0.8
     disputes = labelled(model)
     truth = LABELS[disputes["rows"].str.extract(r"(\d+)")[0].astype(int)]
-    assert (disputes["kept_label"].astype(int) == truth).mean() > 0.8
+    assert (disputes["kept_label"] == truth.astype(str)).mean() > 0.8
 
 
 def test_clean_databases_lose_no_object():

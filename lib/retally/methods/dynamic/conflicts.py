@@ -89,7 +89,7 @@ def conflict_table(
     return table.assign(
         rows=by_database([of_records(names.rows, records.source == s) for s in sources]),
         labels=by_database([of_records(labels, records.source == s) for s in sources]),
-        kept_label=of_records(labels, kept),
+        kept_label=[label or "(set aside)" for label in of_records(labels, kept)],
         best_learners=by_database(
             [np.where(covers[s], learners(opinions.best[s, objects]), "") for s in sources]
         ),
@@ -107,3 +107,11 @@ def region_table(records: Records, resolution: Resolution, names: Names) -> pd.D
         name, lost = names.databases[found.source], (own & resolution.distrusted).sum()
         rows.append((name, found.region.where, found.region.z, found.blamed, own.sum(), lost))
     return pd.DataFrame(rows, columns=["database", "where", "z", "blamed", "rows", "set_aside"])
+
+
+def set_aside_table(records: Records, resolution: Resolution, names: Names) -> pd.DataFrame:
+    """The rows that were set aside, so that someone can check them."""
+    rows = np.flatnonzero(resolution.distrusted)
+    databases = [names.databases[s] for s in records.source[rows]]
+    labels = names.classes[records.labels[rows]]
+    return pd.DataFrame({"database": databases, "row": names.rows[rows], "label": labels})

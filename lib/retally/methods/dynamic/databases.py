@@ -48,8 +48,8 @@ class MultiDatabaseClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
         `kept_label`, each database's `best_learners` and `answers`, and `changes_answer`.
     intersection_ : DataFrame
         Every object in the intersection, with or without a conflict.
-    regions_ : DataFrame
-        Where a database was found unreliable.
+    regions_, set_aside_ : DataFrame
+        Where a database disagrees with the others, and the rows that were set aside there.
     objects_, kept_, distrusted_ : ndarray of shape (rows,)
         Each row's object, whether it trains the final model, and whether a region set it aside.
     databases_ : dict
@@ -146,6 +146,7 @@ class MultiDatabaseClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
             self.intersection_, records, opinions, kept, names
         )
         self.regions_ = conflicts.region_table(records, resolution, names)
+        self.set_aside_ = conflicts.set_aside_table(records, resolution, names)
         record = np.empty(len(codes), dtype=np.intp)
         record[rows] = np.arange(len(rows))
         self.objects_ = records.objects[record[twins]]

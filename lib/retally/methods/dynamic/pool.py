@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -162,21 +163,25 @@ def _has_part(learner: Any, kinds: tuple[type, ...]) -> bool:
     return any(isinstance(part, kinds) for part in (learner, *learner.get_params().values()))
 
 
-def _fit(learner: Any, X: Any, y: Any) -> Any:
+def _fit(learner: Any, X: Any, y: Any, **options: Any) -> Any:
     # Most learners refuse a single class, or rows that are all alike; the majority is the answer.
     alike = isinstance(X, np.ndarray) and (X[0] == X[-1]).all() and (X[0] == X).all()
     too_few = isinstance(learner, LinearDiscriminantAnalysis) and len(set(y)) == len(y)
     if alike or too_few or (y == y[0]).all():
         return DummyClassifier().fit(X, y)
-    return learner.fit(X, y)
+    return learner.fit(X, y, **options)
 
 
 def _refit(learner: Any, X: Any, y: Any, folds: Folds, batch: Integers) -> list[tuple[Any, Any]]:
-    answers = []
+    """Each fold's test rows, and what a fresh copy trained without them says about them."""
     # The fit on all rows has already checked the parameters and the numbers.
+    blank, options, answers = clone(learner), {}, []
+    if type(learner) is DecisionTreeClassifier:
+        X, options = X.astype(np.float32), {"check_input": False}
     with config_context(skip_parameter_validation=True, assume_finite=isinstance(X, np.ndarray)):
         for train, test in map(folds.split, batch):
             if len(train):
-                fitted = _fit(clone(learner), take(X, train), y[train])
-                answers.append((test, fitted.predict(take(X, test))))
+                fitted = _fit(deepcopy(blank), take(X, train), y[train], **options)
+                unchecked = options if type(fitted) is type(learner) else {}
+                answers.append((test, fitted.predict(take(X, test), **unchecked)))
     return answers
