@@ -144,7 +144,7 @@ BENCHMARKS = [
         Scaling(
             f"`retally build {key} --data`",
             partial(notebook, key),
-            sizes=(1_000, 3_000, 10_000),
+            sizes=(1_000, 10_000),
             unit="documents" if key == "text" else "rows",
             repeats=0,
         )
