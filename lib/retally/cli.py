@@ -51,7 +51,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command; give 0 on success, 1 if a build or check failed, 2 for unusable input."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        options = _parser().parse_args(arguments)
+        options = make_parser().parse_args(arguments)
         return 0 if options.run(options) else 1
     except (InputError, OSError) as error:
         print(f"retally: {error}", file=sys.stderr)
@@ -61,7 +61,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
 
 
-def _parser() -> ArgumentParser:
+def make_parser() -> ArgumentParser:
+    """The commands and their options."""
     parser = _Parser(prog="retally", description="Rebuild, check and cite the replications.")
     parser.add_argument("--version", action="version", version=f"retally {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")

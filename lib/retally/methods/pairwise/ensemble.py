@@ -214,9 +214,10 @@ class PairwiseEnsembleClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
         return pd.DataFrame(np.vstack(blocks), columns=names, index=getattr(X, "axes", [None])[0])
 
     def _outputs(self, X: Any) -> Iterator[NDArray[np.float32]]:
-        inputs = self.encoder_.encode(read_table(self, X, reset=False))
-        for start in range(0, len(inputs), _ROWS_AT_ONCE):
-            yield self.networks_.predict_proba(inputs[start : start + _ROWS_AT_ONCE])
+        codes = read_table(self, X, reset=False)
+        for start in range(0, len(codes), _ROWS_AT_ONCE):
+            inputs = self.encoder_.encode(codes[start : start + _ROWS_AT_ONCE])
+            yield self.networks_.predict_proba(inputs)
 
     def _check_parameters(self) -> None:
         for name in "n_networks", "hidden", "epochs":

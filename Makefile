@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed
+
+.PHONY: reports test lint lab bench baselines lock
+
+reports: $(READY)
+	$(BIN)/retally build --force
+
+test: $(READY)
+	$(BIN)/retally verify
+	$(BIN)/pytest -n auto --maxprocesses 4
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+lab: $(READY)
+	$(BIN)/jupyter lab --ip 127.0.0.1
+
+bench: $(READY)
+	$(BIN)/python benchmarks/run.py
+
+baselines: $(READY)
+	$(BIN)/python tests/baselines/regenerate.py
+
+lock: $(READY)
+	$(BIN)/pip freeze --exclude-editable > requirements.lock
+
+$(READY): pyproject.toml requirements.lock
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "retally needs Python 3.11 or later: try make PYTHON=python3.12")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[test]'
+	touch $@

@@ -1,0 +1,68 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from retally.evidence import intervals
+from retally.evidence.intervals import Estimate
+
+
+def ends(estimate):
+    return pytest.approx((estimate.low, estimate.high), abs=1e-4)
+
+
+def on_folds(**columns):
+    n = len(next(iter(columns.values())))
+    index = pd.MultiIndex.from_arrays([[80] * n, [20] * n], names=["n_train", "n_test"])
+    return pd.DataFrame(columns, index)
+
+
+def test_the_corrected_interval_worked_by_hand():
+    # s^2 = 0.025, so the error is sqrt(0.025 (1/5 + 20/80)) = 0.10607; t(4) is 2.7764.
+    estimate = intervals.corrected(on_folds(a=[0.5, 0.6, 0.7, 0.8, 0.9]).a)
+    assert ends(estimate) == (0.7 - 0.29449, 0.7 + 0.29449)
+
+
+def test_differences_are_paired():
+    scores = on_folds(a=[0.5, 0.7, 0.9], b=[0.4, 0.6, 0.8])
+    assert ends(intervals.difference(scores, "a", "b")) == (0.1, 0.1)
+
+
+def test_a_missing_score_is_never_skipped():
+    with pytest.raises(ValueError, match="NaN"):
+        intervals.corrected(on_folds(a=[0.5, np.nan, 0.9]).a)
+
+
+def test_independent_values_agree_with_scipy():
+    values = np.random.default_rng(0).normal(0.3, 1, 12)
+    theirs, ours = stats.ttest_1samp(values, 0), intervals.over_samples(values)
+    assert ends(ours) == tuple(theirs.confidence_interval())
+    assert ours.p_value(0) == pytest.approx(theirs.pvalue)
+    assert ends(intervals.ratio(np.exp(values) * 3, [3] * 12)) == tuple(
+        np.exp([ours.low, ours.high])
+    )
+
+
+def test_the_bootstrap_is_near_the_exact_interval_and_keeps_pairs():
+    right = np.arange(1000) < 800
+    ours, wilson = intervals.bootstrap(right), intervals.proportion(800, 1000)
+    assert (ours.low, ours.high) == pytest.approx((wilson.low, wilson.high), abs=0.003)
+    assert ends(intervals.bootstrap(right, right, statistic=lambda a, b: a.mean() - b.mean())) == (
+        0,
+        0,
+    )
+
+
+def test_slopes_and_ranks():
+    sizes = np.array([10, 100, 1000])
+    assert intervals.log_log_slope(sizes, [sizes**1.4, 5 * sizes**1.6]).value == pytest.approx(1.5)
+    ranks = intervals.mean_ranks(pd.DataFrame({"a": [0.9, 0.5], "b": [0.8, 0.5]}))
+    assert ranks.tolist() == [1.25, 1.75]
+
+
+def test_wording():
+    estimate = Estimate(0.006, -0.00001, 0.015)
+    assert f"{estimate}" == "0.006 (0.000 to 0.015)"
+    assert estimate.points == "+0.6 points (+0.0 to +1.5)"
+    words = [estimate.word("above", "below", "unclear", than) for than in (-1, 0, 1)]
+    assert words == ["above", "unclear", "below"]

@@ -1,0 +1,45 @@
+import ast
+import subprocess
+import sys
+
+import pytest
+
+from retally import paths
+
+LAYERS = ["cli", "publish", "report", "evidence", "datasets"]
+FORBIDDEN = {layer: {"methods", *LAYERS[:depth]} for depth, layer in enumerate(LAYERS)}
+FORBIDDEN |= {"methods": set(LAYERS), "__init__": {"methods", *LAYERS[:-1]}, "__main__": set()}
+
+
+def imported_parts(file):
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            yield from ((prefix + alias.name).split(".") for alias in node.names)
+
+
+def test_imports_run_one_way_and_use_nothing_private_of_scikit_learn():
+    files = list(paths.PACKAGE.rglob("*.py"))
+    assert len(files) > 30
+    for file in files:
+        layer = file.relative_to(paths.PACKAGE).parts[0].removesuffix(".py")
+        for package, *rest in imported_parts(file):
+            if package == "retally" and rest:
+                assert rest[0] not in FORBIDDEN.get(layer, {"methods", *LAYERS}), file
+            assert package != "sklearn" or not any(name.startswith("_") for name in rest), file
+
+
+@pytest.mark.parametrize(
+    ("modules", "unwanted"),
+    [
+        ("retally.cli, retally.publish.checks, retally.publish.cite", "numpy pandas"),
+        (
+            ", ".join(f"retally.methods.{m}" for m in ("pairwise", "text", "dynamic", "discovery")),
+            "IPython matplotlib distributed",
+        ),
+    ],
+)
+def test_what_need_not_be_loaded_is_not(modules, unwanted):
+    script = f"import sys, {modules}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not set(unwanted.split()) & set(loaded)
