@@ -61,15 +61,25 @@ class Columns:
 def _categories(column: pd.Series) -> pd.Index | None:
     if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
         return None
-    values: pd.Index = pd.Index(sorted(column.dropna().unique(), key=str), dtype=object)
+    codes, own = _factorised(column)
+    present = (own[code] for code in np.unique(codes).tolist() if code >= 0)
+    values: pd.Index = pd.Index(sorted(present, key=str), dtype=object)
     return values
 
 
 def _positions(column: pd.Series, values: pd.Index) -> NDArray[np.float64]:
-    own = column.array if isinstance(column.array, pd.Categorical) else pd.Categorical(column)
+    codes, own = _factorised(column)
+    known = {value: position for position, value in enumerate(values.tolist())}
     # A gap has code -1, which picks the NaN at the end.
-    lookup = np.append(values.get_indexer(own.categories.astype(object)), np.nan)
-    return np.asarray(lookup[own.codes])
+    return np.array([*(known.get(value, UNSEEN) for value in own), np.nan]).take(codes)
+
+
+def _factorised(column: pd.Series) -> tuple[NDArray[Any], list[Any]]:
+    array = column.array
+    if isinstance(array, pd.Categorical):
+        return array.codes, array.categories.tolist()
+    codes, values = pd.factorize(column)
+    return codes, values.tolist()
 
 
 def _numbers(X: Any) -> NDArray[np.float64]:
