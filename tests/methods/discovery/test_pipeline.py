@@ -158,7 +158,9 @@ def test_an_unseen_category_is_a_gap_and_a_misspelt_question_is_refused(heart):
 
 def test_the_same_seed_gives_the_same_model_after_pickling_and_on_two_threads(heart):
     data, pipeline = heart
-    again = pickle.loads(pickle.dumps(DiscoveryPipeline(random_state=1, n_jobs=2).fit(data.X, data.y)))
+    again = pickle.loads(
+        pickle.dumps(DiscoveryPipeline(random_state=1, n_jobs=2).fit(data.X, data.y))
+    )
     np.testing.assert_array_equal(again.predict_proba(data.X), pipeline.predict_proba(data.X))
 
 
