@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import row_norms
 
 from retally.methods.columns import read_labels
@@ -28,6 +27,12 @@ def on_grid(X: Any) -> csr_array:
     """
     step = 2.0 ** (np.round(np.log2(row_norms(X).max(initial=0) or 1)) - 32)
     return csr_array((np.round(X.data / step) * step, X.indices, X.indptr), X.shape)
+
+
+def _lengths(X: Any) -> Floats:
+    """The rows' lengths, with 1 for a row of zeros so that it can be divided by."""
+    lengths = row_norms(X)
+    return np.where(lengths > 0, lengths, 1)
 
 
 class CentroidClassifier(AcceptsSparse, ClassifierMixin, BaseEstimator):
@@ -65,16 +70,16 @@ class CentroidClassifier(AcceptsSparse, ClassifierMixin, BaseEstimator):
         """Fit from each class's sum of vectors and number of documents."""
         self.classes_, self.n_features_in_ = classes, sums.shape[1]
         self.class_prior_ = sizes / sizes.sum()
-        self.centroids_ = sums.toarray() / sizes[:, None]
-        # Terms by classes, the layout in which a sparse product makes no copy.
-        self.directions_ = np.ascontiguousarray(normalize(self.centroids_).T)
+        # Stored term by term, the layout in which a sparse product makes no copy.
+        self.centroids_ = sums.toarray(order="F")
+        self.centroids_ /= sizes[:, None]
+        self.lengths_ = _lengths(self.centroids_)
         return self
 
     def similarities(self, X: Any) -> Floats:
         """The cosine of each document with each centroid."""
         X = read_vectors(self, X, reset=False)
-        lengths = row_norms(X)[:, None]
-        return np.asarray(X @ self.directions_ / np.where(lengths > 0, lengths, 1))
+        return np.asarray(X @ self.centroids_.T / self.lengths_ / _lengths(X)[:, None])
 
     def _scores(self, X: Any) -> Floats:
         similarities = self.similarities(X)

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from retally.errors import InputError
 from retally.methods.text import scanning
 from retally.methods.text.scanning import PADDING, Bytes, Ids, Offsets
 from retally.methods.text.spelling import Spelling
@@ -78,7 +79,7 @@ class Vocabulary:
         order = pc.sort_indices(spaced).to_numpy()
         self._order = order[spelling.length(spaced)[order] > len("a ")]
         if not len(self):
-            raise ValueError("The vocabulary is empty: no training document holds a term.")
+            raise InputError("The vocabulary is empty: no training document holds a term.")
         self._column_of = np.full(len(spaced) + 1, len(self), np.uint32)
         self._column_of[self._order + 1] = np.arange(len(self))
 
