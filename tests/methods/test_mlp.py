@@ -6,10 +6,16 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 from sklearn.neural_network import MLPClassifier
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from retally.methods.mlp import Networks
+from retally.methods.mlp import NetworkClassifier, Networks
 
-HIDDEN = 4
+HIDDEN = 5  # odd, as the kernel takes units two at a time
+
+
+@parametrize_with_checks([NetworkClassifier()])
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
 
 
 def problem(n_classes, rows=150, columns=5):

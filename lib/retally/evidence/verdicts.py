@@ -60,7 +60,9 @@ class Judgement:
             return text
         tally = (f"{verdicts.count(v)} {v}" for v in (SUPPORTED, INCONCLUSIVE, CONTRADICTED))
         counts = ", ".join(each for each in tally if not each.startswith("0 "))
-        return f"of {len(verdicts)} comparisons, {counts}; the least favourable is {text}"
+        if len(set(verdicts)) == 1:
+            counts = f"{'both' if len(verdicts) == 2 else 'all'} {self.verdict}"
+        return f"{len(verdicts)} comparisons, {counts}; the least favourable is {text}"
 
 
 def decide(claim: Claim, evidence: Comparison) -> str:
@@ -91,7 +93,7 @@ def describe(claim: Claim, evidence: Comparison) -> str:
         and claim.unit == "points"
         and decide(claim, evidence) == INCONCLUSIVE
     ):
-        return f"{text}, so no gain is shown and any gain is at most {100 * evidence.high:z.1f}"
+        return f"{text}, so no gain is shown (at most {100 * evidence.high:z.1f})"
     return text
 
 

@@ -93,10 +93,13 @@ def read_table(estimator: Any, X: Any, *, reset: bool) -> NDArray[np.float64]:
     else:
         check_is_fitted(estimator)
     columns: Columns = estimator.columns_
-    if not isinstance(X, pd.DataFrame) and not columns.nominal.any():
-        X = _numbers(X)
-    validate_data(estimator, X, reset=reset, skip_check_array=True)
-    return columns.codes(X)
+    if isinstance(X, pd.DataFrame) or columns.nominal.any():
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
+        return columns.codes(X)
+    # An array's shape can be compared only once it is known to be an array of numbers.
+    codes = columns.codes(X)
+    validate_data(estimator, codes, reset=reset, skip_check_array=True)
+    return codes
 
 
 def read_labels(estimator: Any, X: Any, y: Any) -> NDArray[np.intp]:

@@ -37,7 +37,8 @@ def cite(reports: Path, claim_id: str, style: str = "text") -> str:
 def sentence(run: Record, claim: dict[str, str]) -> str:
     """What was found, with its numbers, its basis, its limits and where to check it."""
     caveat, tested = record.caveat(run), claim["verdict"] != "not testable"
-    notes = [f"basis: {claim['basis']}"] if not tested else []
+    statistic = claim["statistic"].removesuffix(".")
+    notes = [f"Statistic: {statistic}" if tested else f"Basis: {claim['basis']}"]
     if claim["low"] != claim["high"]:
         notes.append("95% intervals")
     if claim["timing"] == "True":

@@ -22,8 +22,11 @@ def render_page(folder: Path, run: record.Record) -> str:
     notebook = nbformat.read(folder / "report.ipynb", as_version=4)
     own_data, prose = run["standing"] == record.OWN_DATA, Prose()
     blocks: list[Block] = []
+    opening = Markup()
     for cell in applicable_cells(notebook.cells, own_data):
-        if cell.cell_type == "markdown":
+        if cell.cell_type == "markdown" and cell.source.startswith("# ") and not blocks:
+            opening = prose.html(cell.source)
+        elif cell.cell_type == "markdown":
             blocks.append({"kind": "prose", "html": prose.html(cell.source)})
         elif cell.cell_type == "code" and not parts.started_part(cell.source):
             _add_code(blocks, cell.source)
@@ -35,6 +38,7 @@ def render_page(folder: Path, run: record.Record) -> str:
         paper=run["paper"],
         own_data=own_data,
         claims=record.read_rows(folder / "claims.csv"),
+        opening=opening,
         blocks=blocks,
         headings=prose.headings,
         parameters={k: json.dumps(v, ensure_ascii=False) for k, v in run["parameters"].items()},

@@ -28,13 +28,15 @@ def write_site(out: Path) -> None:
 
 def _read(folder: Path) -> dict[str, Any]:
     claims = record.read_rows(folder / "claims.csv")
-    shares = {c["id"].partition(".")[2]: c for c in claims if c["unit"] == "share"}
+    comparisons = record.read_rows(folder / "comparisons.csv")
     pairs = [
-        row
-        | {name: float(row[name]) for name in ("printed", "ours", "low", "high")}
-        | {"link": cite.location(shares[row["claim"]])}
-        for row in record.read_rows(folder / "comparisons.csv")
-        if row["reading"] == "primary" and row["printed"] and row["low"] and row["claim"] in shares
+        {name: float(row[name]) for name in ("printed", "ours", "low", "high")}
+        | {"verdict": row["verdict"], "link": cite.location(claim)}
+        | {"label": f"{claim['paper']}: {row['comparison'] or claim['gist']}"}
+        for claim in claims
+        for row in comparisons
+        if claim["id"] == f"{claim['paper']}.{row['claim']}" and claim["unit"] == "share"
+        if row["reading"] == "primary" and row["printed"] and row["low"]
     ]
     return {"folder": folder, "run": record.read_record(folder), "claims": claims, "pairs": pairs}
 

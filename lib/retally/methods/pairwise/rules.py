@@ -51,4 +51,5 @@ def bayes_fusion(rule_table: Counts, counts: Counts) -> Floats:
     """Log posteriors from the same counts by naive Bayes over the pairs, with add-one smoothing."""
     class_sizes, n_answers = rule_table[0].sum(axis=(0, 1)), rule_table.shape[1] ** 2
     likelihoods = (counts + 1) / (class_sizes + n_answers)
-    return np.asarray(np.log(class_sizes + 1) + np.log(likelihoods).sum(axis=0))
+    # Rounded, so that equal products stay a tie whatever the processor's logarithm does.
+    return np.asarray(np.log(class_sizes + 1) + np.log(likelihoods).sum(axis=0)).round(10)
