@@ -31,3 +31,8 @@ def for_spreadsheet(value: Any) -> Any:
     if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
         return "'" + value
     return value
+
+
+def from_spreadsheet(cell: str) -> str:
+    """Undo `for_spreadsheet`."""
+    return cell[1:] if cell == for_spreadsheet(cell[1:]) else cell

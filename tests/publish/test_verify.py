@@ -90,5 +90,7 @@ def test_a_citation_carries_the_numbers_and_stands_on_the_page(study, retally):
     assert sentence in (study.report / "index.html").read_text("utf-8")
     assert f"]({claim.anchor})" in retally("cite", "headline", "--format", "markdown")[1]
     assert "Did you mean 'forests.headline'?" in retally("cite", "forests.hedline")[1]
+    assert "substitute data: +" in retally("cite", "beats-guessing")[1]
+    assert pd.read_csv(study.reports / "claims.csv").finding[0].startswith("'+")
     append(study.report / "claims.csv")
     assert "altered" in retally("cite", "headline")[1]

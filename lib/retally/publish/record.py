@@ -8,6 +8,7 @@ from typing import Any
 
 from retally import paths
 from retally.errors import InputError
+from retally.escape import from_spreadsheet
 from retally.publish.notebooks import notebook_path
 
 Record = dict[str, Any]
@@ -50,7 +51,7 @@ def read_rows(path: Path) -> list[dict[str, str]]:
     if not path.exists():
         return []
     with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
+        return [{k: from_spreadsheet(v) for k, v in row.items()} for row in csv.DictReader(file)]
 
 
 def sources(key: str) -> dict[str, str]:

@@ -5,6 +5,7 @@ import io
 from pathlib import Path
 from typing import Any
 
+from retally.escape import for_spreadsheet
 from retally.publish import cite, record
 from retally.publish.folders import write_whole
 from retally.publish.markup import render
@@ -54,5 +55,5 @@ def _ledger(reports: list[dict[str, Any]]) -> str:
     names = dict.fromkeys([*columns, *(name for row in rows for name in row)])
     writer = csv.DictWriter(text, list(names), lineterminator="\n")
     writer.writeheader()
-    writer.writerows(rows)
+    writer.writerows({name: for_spreadsheet(cell) for name, cell in row.items()} for row in rows)
     return text.getvalue()
