@@ -194,21 +194,20 @@ def tally(
     ids: Ids,
     ends: Offsets,
     column_of: Ids,
-    counts: Ids,
-    marks: Words,
+    width: int,
+    indptr: NDArray[Any],
     indices: NDArray[Any],
     data: Offsets,
-    filled: int,
-) -> Offsets:
-    """Write each document's counts into CSR arrays from `filled` on, and give the rows' ends.
+) -> None:
+    """Write each document's counts into CSR arrays. Tokens of column `width` are dropped.
 
-    The last column collects the tokens that are dropped. `marks` has a bit for each column in
-    use, and reading the bits in order sorts the row. It and `counts` are zero before and after.
+    `marks` has a bit for each column that the document uses, and `groups` a bit for each word
+    of `marks`. Reading the bits in order sorts the row, and clears them for the next.
     """
-    groups = np.zeros(len(marks) // 64 + 1, np.uint64)  # a bit for each word of `marks`
-    dropped, six, low = uint64(len(counts) - 1), uint64(6), uint64(63)
-    row_ends = np.empty_like(ends)
-    at, first = uint64(filled), uint64(0)
+    counts, marks = np.zeros(width + 1, np.uint32), np.zeros(width // 64 + 1, np.uint64)
+    groups = np.zeros(len(marks) // 64 + 1, np.uint64)
+    dropped, six, low = uint64(width), uint64(6), uint64(63)
+    at, first = uint64(0), uint64(0)
     for document in range(len(ends)):
         for token in range(first, uint64(ends[document])):
             column = uint64(column_of[ids[token]])
@@ -230,5 +229,4 @@ def tally(
                 indices[at], data[at] = column, counts[column]
                 counts[column] = 0
                 at += uint64(column != dropped)
-        row_ends[document] = at
-    return row_ends
+        indptr[document + 1] = at

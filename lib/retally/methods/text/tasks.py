@@ -37,7 +37,7 @@ class Partition:
 
     def __sizeof__(self) -> int:
         # Dask goes by this when it decides what to move between workers and what to spill.
-        return sys.getsizeof(self.tokens.terms) + sum(ids.nbytes for ids, _ in self.tokens.batches)
+        return sys.getsizeof(self.tokens.terms) + self.tokens.ids.nbytes
 
 
 @dataclass(frozen=True)

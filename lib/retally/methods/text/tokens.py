@@ -1,5 +1,6 @@
 """Documents read once into numbered tokens, from which any vocabulary's counts follow."""
 
+from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Self
@@ -22,39 +23,39 @@ class Tokens:
 
     terms: str
     """The term of token number 1, 2, ..., each with a space after it. A term may recur."""
-    batches: list[tuple[Ids, Offsets]]
-    """Token numbers, and where each document ends among them."""
+    ids: Ids
+    """The number of each token."""
+    ends: Offsets
+    """Where each document ends in `ids`."""
 
     @classmethod
     def of(cls, documents: Iterable[str], spelling: Spelling) -> Self:
         """Read the documents."""
-        table = TermTable()
-        batches = []
-        for texts, lengths in _batches(as_texts(documents)):
-            letters, bounds, ends = _cut(texts, lengths, spelling)
-            batches.append((table.add(letters, bounds), ends))
-        return cls(spelling.finish(table.terms()), batches)
+        texts = as_texts(documents)
+        lengths, ends = _lengths(texts), np.empty(len(texts), np.int64)
+        # One growing block goes back to the system when it is freed; many small ones would not.
+        table, ids = TermTable(), array("I")
+        for batch in _batches(lengths):
+            letters, bounds, ends_in_batch = _cut(texts[batch], lengths[batch], spelling)
+            ends[batch] = len(ids) + ends_in_batch
+            ids.frombytes(table.add(letters, bounds).tobytes())
+        return cls(spelling.finish(table.terms()), np.frombuffer(ids, np.uint32), ends)
 
     def __len__(self) -> int:
         """The number of documents."""
-        return sum(len(ends) for _, ends in self.batches)
+        return len(self.ends)
 
     def count(self, vocabulary: Vocabulary) -> csr_matrix:
         """How often each document holds each term of the vocabulary."""
-        width = len(vocabulary)
-        most = sum(len(ids) for ids, _ in self.batches) + 1
+        width, most = len(vocabulary), len(self.ids) + 1
         index_type = np.int32 if most < 2**31 else np.int64
+        indptr = np.zeros(len(self) + 1, index_type)
         indices, data = np.empty(most, index_type), np.empty(most, np.int64)
         column_of = np.append(np.uint32(width), vocabulary.columns(self.terms))
-        counts, marks = np.zeros(width + 1, np.uint32), np.zeros(width // 64 + 1, np.uint64)
-        rows = [np.zeros(1, np.int64)]
-        for ids, ends in self.batches:
-            filled = rows[-1][-1]
-            rows.append(scanning.tally(ids, ends, column_of, counts, marks, indices, data, filled))
-        indptr = np.concatenate(rows).astype(index_type)
-        for array in (indices, data):
-            array.resize(indptr[-1], refcheck=False)
-        return csr_matrix((data, indices, indptr), shape=(len(indptr) - 1, width))
+        scanning.tally(self.ids, self.ends, column_of, width, indptr, indices, data)
+        for entries in (indices, data):
+            entries.resize(indptr[-1], refcheck=False)
+        return csr_matrix((data, indices, indptr), shape=(len(self), width))
 
 
 def as_texts(documents: Any) -> list[str]:
@@ -78,13 +79,12 @@ def _lengths(texts: list[str]) -> Offsets:
     return np.fromiter(map(len, texts), np.int64, len(texts))
 
 
-def _batches(texts: list[str]) -> Iterator[tuple[list[str], Offsets]]:
-    lengths = _lengths(texts)
+def _batches(lengths: Offsets) -> Iterator[slice]:
     totals = lengths.cumsum()
     start = 0
-    while start < len(texts):
+    while start < len(lengths):
         stop = int(totals.searchsorted(totals[start] + _BATCH_CHARACTERS, side="right"))
-        yield texts[start:stop], lengths[start:stop]
+        yield slice(start, stop)
         start = stop
 
 

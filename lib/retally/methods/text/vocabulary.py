@@ -68,6 +68,12 @@ class TermTable:
         buffers = pa.py_buffer(offsets), pa.py_buffer(self.pool)
         return pa.LargeStringArray.from_buffers(self.n_terms, *buffers)
 
+    def order(self) -> NDArray[np.intp]:
+        """The positions of the terms in order of code points."""
+        # Sorting numbers is much the faster, and leaves the sort of strings little to do.
+        rough = np.argsort(self.keys[1 : self.n_terms + 1, 0].byteswap())
+        return np.take(rough, pc.sort_indices(self.to_arrow().take(rough)).to_numpy().astype(int))
+
 
 class Vocabulary:
     """A column for each distinct one of the given terms, in order of code points."""
@@ -75,8 +81,7 @@ class Vocabulary:
     def __init__(self, terms: str, spelling: Spelling) -> None:
         self._table = TermTable()
         self._table.add(*_as_tokens(terms))
-        spaced = self._table.to_arrow()
-        order = pc.sort_indices(spaced).to_numpy()
+        spaced, order = self._table.to_arrow(), self._table.order()
         self._order = order[spelling.length(spaced)[order] > len("a ")]
         if not len(self):
             raise InputError("The vocabulary is empty: no training document holds a term.")
@@ -104,7 +109,7 @@ class Vocabulary:
         return {term: column for column, term in enumerate(self.names())}
 
 
-def _restore(terms: str, order: NDArray[np.uint64], column_of: Ids) -> Vocabulary:
+def _restore(terms: str, order: NDArray[np.intp], column_of: Ids) -> Vocabulary:
     vocabulary = Vocabulary.__new__(Vocabulary)
     vocabulary._table, vocabulary._order, vocabulary._column_of = TermTable(), order, column_of
     vocabulary._table.add(*_as_tokens(terms))
