@@ -130,7 +130,9 @@ class MultiDatabaseClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
         names = conflicts.Names(list(members), learners, self.classes_, row_names, source)
         firsts = np.unique(records.objects, return_index=True)[1]
         points = self.columns_.codes(take(table, firsts))
-        covers = coverage(points, self.columns_.nominal, records.holds, self.n_neighbors)
+        covers = coverage(
+            points, self.columns_.nominal, records.holds, self.n_neighbors, self.n_jobs
+        )
         opinions = self._opinions(take(table, firsts), records, covers)
         extrapolate = partial(self._extrapolate, table, y)
         candidates = Candidates(points, self.columns_, lambda o: names.record(firsts[o]))

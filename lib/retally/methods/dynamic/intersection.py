@@ -117,7 +117,7 @@ def _matches(look: Integers, objects: Integers, in_first: Flags) -> Integers:
     return np.asarray(pd.concat(sides, axis=1, join="inner").to_numpy(dtype=np.intp).T)
 
 
-def coverage(points: Floats, nominal: Flags, holds: Flags, k: int) -> Flags:
+def coverage(points: Floats, nominal: Flags, holds: Flags, k: int, n_jobs: int | None) -> Flags:
     """Which databases cover which objects; `holds` and the result are (databases, objects).
 
     Closeness is the HEOM distance to the k-th nearest other object of the database. It uses the
@@ -132,6 +132,7 @@ def coverage(points: Floats, nominal: Flags, holds: Flags, k: int) -> Flags:
     for covered, own in zip(covers, holds, strict=True):
         if own.sum() > 1:
             index = Neighbours(points[own], spans, nominal)
-            far = index.nearest(points, min(k, own.sum() - 1), (everyone, everyone[own]))[0][:, -1]
+            apart = everyone, everyone[own]
+            far = index.nearest(points, min(k, own.sum() - 1), apart, n_jobs)[0][:, -1]
             covered |= far <= np.quantile(far[own], REACH)
     return covers
