@@ -361,9 +361,26 @@ def test_several_files_are_matched_by_name_and_read_each_in_its_own_way(saved):
     pd.testing.assert_frame_equal(data.X, pd.concat([X, X], ignore_index=True))
     assert data.database.tolist() == ["north"] * 6 + ["south"] * 6
     assert data.groups is None
-    with pytest.raises(InputError, match=r"west\.csv lacks the column 'age'. Did you mean 'aged'"):
+    with pytest.raises(InputError, match=r"west\.csv lacks the column 'age' but has 'aged'"):
         load([saved(TEXT), saved(TEXT.replace("age", "aged"), "west.csv")])
     assert load(saved(TEXT), database="pain").database.tolist() == CLEAN.pain.tolist()
+
+
+def test_a_feature_that_a_file_lacks_is_gaps_but_a_target_is_missed(saved):
+    north = saved(CLEAN.drop(columns="ward").to_csv(index=False), "north.csv")
+    south = saved(CLEAN.drop(columns=["age", "weight"]).to_csv(index=False, sep=";"), "south.csv")
+    data = load([north, south], "outcome")
+    assert data.X.age.isna().tolist() == [False] * 6 + [True] * 6
+    assert data.X.ward[6:].reset_index(drop=True).equals(X.ward)
+    assert "north.csv lacks 'ward'" in notes(data)
+    with pytest.raises(InputError, match=r"north\.csv lacks the column 'ward', the target"):
+        load([north, south], "ward")
+
+
+def test_a_patient_in_two_files_is_one_group(saved):
+    text = CLEAN.assign(id=[f"P{i}" for i in range(6)]).to_csv(index=False)
+    data = load([saved(text, "north.csv"), saved(text, "south.csv")], "outcome")
+    assert data.groups.tolist() == [*range(6)] * 2
 
 
 def test_a_cell_merged_down_rows_counts_in_each(saved):

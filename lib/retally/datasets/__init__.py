@@ -25,7 +25,7 @@ def load(source: Source, target: str | int | None = None, **options: Any) -> Dat
     Parameters
     ----------
     source : str, path or list of them
-        Several files need the same columns; `database` then tells which file a row came from.
+        Several files are matched by column name; `database` tells which one a row came from.
     target : column, optional
         The classes. A folder's are its subfolders.
     groups : column, optional

@@ -79,7 +79,11 @@ class Column:
 
     @property
     def repeats(self) -> bool:
-        """Whether a value occurs twice within one file."""
+        """Whether a value occurs twice, other than by several files each counting its rows."""
+        if len(self.parts) > 1 and not all(
+            part.plain is not None and _numbers_the_rows(part.plain, False) for part in self.parts
+        ):
+            return len(self.distinct) < self.filled
         return any(
             part.counts[np.asarray(part.words.is_valid())].max(initial=0) > 1
             for part in self.parts
@@ -171,7 +175,7 @@ class Column:
         rarely_repeats = distinct > self.filled / 2 and (distinct > FEW or distinct == self.filled)
         if is_prose and (rarely_repeats or (distinct > 5 * FEW and not declared)):
             return TEXT
-        if _ID_NAME.search(self.name) and (distinct >= FEW or rarely_repeats):
+        if _ID_NAME.search(self.name) and distinct >= min(FEW, self.filled / 2):
             return ID
         return ID if rarely_repeats and distinct > FEW / 2 else CATEGORY
 

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from retally.datasets.account import Account, quoted
 from retally.datasets.cells import Cells
@@ -28,6 +30,36 @@ def read_grids(paths: Sequence[Path], options: Options, expected: Sequence[str])
         raise InputError(f"{max(paths, key=paths.count).name} is given twice.")
     depth = next(n for n in range(1, 999) if len({p.parts[-n:] for p in paths}) == len(paths))
     return [read_grid(p, "/".join(p.parts[-depth:]), options, expected) for p in paths]
+
+
+def unite(grids: list[Grid]) -> list[tuple[str, str]]:
+    """Give each file the others' columns as gaps, and list each (file, column) so added."""
+    first, names = grids[0], list(grids[0].names)
+    for grid in grids[1:]:
+        known = set(map(fold, names))
+        extra = [name for name in grid.names if fold(name) not in known]
+        fits = len(grid.names) - len(extra) > 1 if first.has_header else grid.names == first.names
+        if grid.has_header != first.has_header or not fits:
+            raise InputError(f"{grid.file} and {first.file} do not have the same columns.")
+        own = set(map(fold, grid.names))
+        for name in (name for name in names if fold(name) not in own):
+            if near := get_close_matches(fold(name), list(map(fold, extra)), n=1, cutoff=0.8):
+                raise InputError(
+                    f"{grid.file} lacks the column {name!r} but has {near[0]!r}. Give them one "
+                    "name if they are the same, or else names further apart."
+                )
+        names += extra
+    added = []
+    for grid in grids:
+        own = set(map(fold, grid.names))
+        if lacking := [name for name in names if fold(name) not in own]:
+            grid.names += lacking
+            grid.columns += [pa.chunked_array([pa.nulls(len(grid.rows), pa.string())])] * len(
+                lacking
+            )
+            grid.notes.append(f"{grid.file} lacks {quoted(lacking)}, read as gaps in its rows.")
+            added += [(grid.file, name) for name in lacking]
+    return added
 
 
 def gather(grids: list[Grid], names: Sequence[str], options: Options) -> dict[str, Column]:

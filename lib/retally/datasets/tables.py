@@ -27,6 +27,7 @@ from retally.datasets.sources import (
     origin_of,
     read_grids,
     texts_of,
+    unite,
 )
 from retally.errors import InputError
 
@@ -53,6 +54,7 @@ class _Table:
         self.source = " + ".join(grid.file for grid in grids)
         self.notes: list[str] = []
         first = grids[0]
+        lacking = unite(grids)
         listed = {
             option: {first.find(each, f"the option {option}") for each in getattr(options, option)}
             for option in ("drop", "numeric", "categorical")
@@ -64,8 +66,10 @@ class _Table:
                 name = first.find(given, f"the {part}")
                 if self.uses.setdefault(name, part) != part:
                     raise InputError(f"Column {name!r} cannot be {part} and {self.uses[name]}.")
+        for file, name in lacking:
+            if self.uses.get(name, LEFT_OUT) != LEFT_OUT:
+                raise InputError(f"{file} lacks the column {name!r}, the {self.uses[name]}.")
         self.columns = gather(grids, [n for n in first.names if n not in listed["drop"]], options)
-        self._check_other_files(listed["drop"])
         self.kinds = dict.fromkeys(listed["numeric"], NUMBER)
         self.kinds |= dict.fromkeys(listed["categorical"], CATEGORY)
         self.kinds |= {name: TEXT if use == "text" else CATEGORY for name, use in self.uses.items()}
@@ -79,17 +83,6 @@ class _Table:
             self.kinds |= dict(zip(undecided, kinds, strict=True))
         self._choose_text()
         self._choose_groups()
-
-    def _check_other_files(self, dropped: set[str]) -> None:
-        first, *others = self.grids
-        known = set(map(fold, first.names))
-        for grid in others:
-            if grid.has_header != first.has_header or (
-                not grid.has_header and len(grid.names) != len(first.names)
-            ):
-                raise InputError(f"{grid.file} and {first.file} do not have the same columns.")
-            if extra := [name for name in grid.names if fold(name) not in known]:
-                self.notes.append(f"{grid.file}: left out {quoted(extra)}, not in {first.file}.")
 
     def _with_use(self, use: str) -> Column | None:
         return next((self.columns[name] for name, its in self.uses.items() if its == use), None)
