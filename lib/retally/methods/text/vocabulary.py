@@ -72,7 +72,7 @@ class TermTable:
         """The positions of the terms in order of code points."""
         # Sorting numbers is much the faster, and leaves the sort of strings little to do.
         rough = np.argsort(self.keys[1 : self.n_terms + 1, 0].byteswap())
-        return np.take(rough, pc.sort_indices(self.to_arrow().take(rough)).to_numpy().astype(int))
+        return np.asarray(rough[pc.sort_indices(self.to_arrow().take(rough)).to_numpy()])
 
 
 class Vocabulary:
