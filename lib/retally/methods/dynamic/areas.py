@@ -20,6 +20,8 @@ class CompetenceAreas:
         self._encoder = TableEncoder().fit(X)
         points = self._encoder.transform(X)
         n_clusters = min(n_clusters, len(np.unique(points, axis=0)))
+        # Categories put rows at equal distances, where each BLAS would round its own way.
+        points = points + np.random.default_rng(0).normal(0, 1e-5, points.shape)
         centres = KMeans(n_clusters, random_state=random_state).fit(points).cluster_centers_
         self._centres = Neighbours(centres)
         members = self.area(X)[:, None] == np.arange(n_clusters)
