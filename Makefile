@@ -1,4 +1,5 @@
 PYTHON ?= python3
+UV ?= uv
 BIN := .venv/bin
 READY := .venv/.installed
 
@@ -25,8 +26,10 @@ bench: $(READY)
 baselines: $(READY)
 	$(BIN)/python tests/baselines/regenerate.py
 
-lock: $(READY)
-	$(BIN)/pip freeze --exclude-editable > requirements.lock
+# One file for every Python and system. Pins that still fit are kept: delete it to upgrade them all.
+lock:
+	$(UV) pip compile --quiet pyproject.toml --extra test --universal --python-version 3.11 \
+		--no-header --no-annotate --output-file requirements.lock
 
 $(READY): pyproject.toml requirements.lock
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "retally needs Python 3.11 or later: try make PYTHON=python3.12")'
