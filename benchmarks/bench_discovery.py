@@ -219,6 +219,8 @@ BENCHMARKS = [
             ours=Contender("retally", our_reduct),
             peers=[Contender("scikit-rough", scikit_rough_reduct, SCIKIT_ROUGH, target=2)],
             figure="columns",
+            # The peer breaks ties at random: its own seeds give 11 or 12 columns on letter.
+            tolerance=1,
         )
         for name, levels in [("sonar", 4), ("letter", 16)]
     ),

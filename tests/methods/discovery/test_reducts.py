@@ -125,3 +125,11 @@ def test_an_id_column_too_large_for_rules_is_refused():
     ids = np.arange(100_000)
     with pytest.raises(InputError, match="is it an id"):
         object_reducts(DecisionTable.of(ids[:, None], ids % 2), np.arange(1))
+
+
+def test_a_wide_noisy_table_with_millions_of_clauses_gets_true_reducts():
+    rng = np.random.default_rng(1)
+    table = DecisionTable.of(rng.integers(3, size=(2000, 100)), rng.integers(2, size=2000))
+    for reduct in genetic_reducts(table, rng, generations=2):
+        assert table.discerns(reduct)
+        assert not any(table.discerns(reduct[reduct != column]) for column in reduct)

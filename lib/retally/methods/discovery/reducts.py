@@ -10,6 +10,7 @@ from retally.methods.discovery.arrays import Codes, Flags, Floats, Indices
 from retally.methods.discovery.discernibility import DecisionTable
 
 SUBTABLE_SHARES = (0.5, 0.6, 0.7, 0.8, 0.9)
+MAX_CLAUSES = 1000
 
 
 def greedy_reduct(table: DecisionTable) -> Indices:
@@ -99,8 +100,8 @@ def genetic_reducts(
 
     Sets of columns breed under ROSETTA's fitness, ``0.6 (1 - size / m) + 0.4 (share of clauses
     met)``. That peaks on sets which miss clauses, so each set is completed and pruned before it
-    counts as found. Only the clauses that some set was seen to miss are ever held. The search
-    ends after `patience` generations that find nothing new.
+    counts as found. Fitness uses only clauses that some set was seen to miss, about 1,000 at
+    most. The search ends after `patience` generations that find nothing new.
     """
     every = np.arange(table.width)
     in_core = np.array([not table.discerns(every[every != j]) for j in every], dtype=bool)
@@ -113,12 +114,17 @@ def genetic_reducts(
     for _ in range(generations):
         known = len(found)
         for genes, priority in zip(sets, rng.random(sets.shape).argsort(axis=1), strict=True):
-            while (candidate := _repaired(genes, clauses, priority)).tobytes() not in found:
-                missed = table.missed_clauses(every[candidate], 4)
-                if len(missed):
+            columns = every[_repaired(genes, clauses, priority)]
+            if columns.tobytes() in found:
+                continue
+            size = len(columns)
+            while len(missed := table.missed_clauses(columns, 8)):
+                columns = np.append(columns, priority[missed.sum(axis=0)[priority].argmax()])
+                if len(clauses) < MAX_CLAUSES:
                     clauses = np.vstack([clauses, missed])
-                else:
-                    found[candidate.tobytes()] = every[candidate]
+            # A set that needed nothing more is minimal already, as the known clauses show.
+            columns = table.pruned(columns) if len(columns) > size else columns
+            found[columns.tobytes()] = columns
         idle = idle + 1 if len(found) == known else 0
         if idle == patience:
             break

@@ -27,7 +27,7 @@ from retally.methods.discovery.rules import RuleSet
 REDUCERS = ("dynamic", "genetic", "greedy", "johnson")
 SHORTENINGS = ("intervals", "cuts", None)
 STABLE = 0.7
-MAX_CANDIDATES = 200
+CANDIDATES_PER_REDUCT = 20
 
 
 class RuleVoter(AcceptsTables, ClassifierMixin, BaseEstimator):
@@ -68,7 +68,7 @@ class RoughSetClassifier(RuleVoter):
         Shorten each rule to a reduct of its own row, by dropping whole conditions ("intervals")
         or also one end of an interval ("cuts"). With None, a rule lists its reduct in full.
     max_reducts : int
-        The most stable, then the shortest, are kept.
+        The most stable, then the shortest, are kept. Below 10, the search is shorter too.
     random_state : int, optional
 
     Attributes
@@ -146,9 +146,9 @@ class RoughSetClassifier(RuleVoter):
             raise ValueError(f"max_reducts must be at least 1, not {self.max_reducts}.")
         if self.reducer in ("greedy", "johnson"):
             return [greedy_reduct(table) if self.reducer == "greedy" else johnson_reduct(table)]
-        reducts = genetic_reducts(table, rng)
+        reducts = genetic_reducts(table, rng, generations=min(30, 3 * self.max_reducts))
         if self.reducer == "dynamic" and len(reducts) > 1:
-            reducts = reducts[:MAX_CANDIDATES]
+            reducts = reducts[: CANDIDATES_PER_REDUCT * self.max_reducts]
             shares = stability(table, reducts, draw_subtables(len(table.labels), rng))
             order = np.argsort(-shares, kind="stable")
             reducts = [reducts[i] for i in order if shares[i] >= min(STABLE, shares.max())]
