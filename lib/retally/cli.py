@@ -1,5 +1,6 @@
 """The command line. Each command imports its work when run, so that help comes at once."""
 
+import io
 import signal
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
@@ -50,6 +51,9 @@ class _Parser(ArgumentParser):
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command; give 0 on success, 1 if a build or check failed, 2 for unusable input."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Windows gives a pipe or a file a legacy encoding, which lacks most of Unicode.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         options = make_parser().parse_args(arguments)
         return 0 if options.run(options) else 1

@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from retally.publish import folders
+from retally.publish.build import _run_all
 from retally.publish.notebooks import typed
 from retally.publish.turns import Turns
 
@@ -187,3 +188,16 @@ def test_init_copies_the_compendium_and_overwrites_nothing(tmp_path, retally):
     assert (tmp_path / "data" / "tables" / "pima.csv").is_file()
     status, said = retally("init", tmp_path)
     assert (status, "exists already" in said) == (2, True)
+
+
+def test_a_report_that_is_open_elsewhere_stops_no_other_build(study, monkeypatch, capsys):
+    def publish(execution, turns):
+        if execution.key == "open":
+            raise PermissionError("claims.csv is used by another process")  # as on Windows
+        return 0.0
+
+    monkeypatch.setattr("retally.publish.build._publish", publish)
+    assert not _run_all({"open": {}, "closed": {}}, study.folder / "out", jobs=1)
+    said = capsys.readouterr()
+    assert "open: claims.csv is used" in said.err
+    assert "closed: built" in said.out

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 
 import pandas as pd
@@ -94,3 +95,9 @@ def test_a_citation_carries_the_numbers_and_stands_on_the_page(study, retally):
     assert pd.read_csv(study.reports / "claims.csv").finding[0].startswith("'+")
     append(study.report / "claims.csv")
     assert "altered" in retally("cite", "headline")[1]
+
+
+def test_a_pipe_gets_utf8_where_the_system_would_use_a_legacy_encoding(study):
+    result = study.run("init", "Łódź", env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert (result.returncode, result.stderr) == (0, "")
+    assert result.stdout.startswith("Created Łódź.")

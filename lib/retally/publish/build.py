@@ -70,11 +70,12 @@ def _run_all(runs: Plan, out: Path, jobs: int) -> bool:
         try:
             for future in as_completed(futures):
                 key = futures[future]
+                page = out / key / "index.html"
                 try:
-                    tqdm.write(f"{key}: built in {future.result():.0f} s, {out / key}/index.html")
+                    tqdm.write(f"{key}: built in {future.result():.0f} s, {page}")
                     if (predictions := out / key / "predictions.csv").exists():
                         tqdm.write(f"{key}: predictions in {predictions}")
-                except (InputError, NotebookError) as error:
+                except (InputError, NotebookError, OSError) as error:
                     tqdm.write(f"retally: {key}: {error}", file=sys.stderr)
                     succeeded = False
         finally:
