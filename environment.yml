@@ -3,7 +3,8 @@ name: retally
 channels:
   - conda-forge
 dependencies:
-  - python>=3.11,<3.15
+  # No upper bound: the solver takes the newest Python that the other packages are built for.
+  - python>=3.11
   - dask
   - jupyterlab
   - matplotlib-base
