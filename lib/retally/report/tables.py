@@ -9,7 +9,7 @@ import pandas as pd
 
 from retally.escape import for_latex, for_spreadsheet
 
-_LONG_CELL = 40
+_SHORT_CELL, _LONG_CELL = 22, 40
 
 
 def flat(table: pd.DataFrame) -> pd.DataFrame:
@@ -79,8 +79,9 @@ def _numeric(column: pd.Series) -> bool:
 def _kind(column: pd.Series, texts: list[str]) -> str:
     if _numeric(column):
         return ' class="number"'
-    wraps = any(len(text) > _LONG_CELL for text in texts)
-    return f' class="{"prose" if wraps else "label"}" style="text-align:left"'
+    longest = max(map(len, texts), default=0)
+    kind = "prose" if longest > _LONG_CELL else "phrase" if longest > _SHORT_CELL else "label"
+    return f' class="{kind}" style="text-align:left"'
 
 
 def _cells(table: pd.DataFrame, digits: int) -> list[list[str]]:
