@@ -10,6 +10,7 @@ reports: $(READY)
 
 test: $(READY)
 	$(BIN)/retally verify
+	$(BIN)/retally data --fetch
 	$(BIN)/pytest -n auto --maxprocesses 4
 
 lint: $(READY)

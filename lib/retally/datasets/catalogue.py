@@ -28,7 +28,7 @@ def load_named(name: str) -> Dataset:
 def _committed_table(name: str, entry: Entry) -> Dataset:
     path = paths.root() / "data" / "tables" / f"{name}.csv"
     checksums = _checked(name, paths.sha256(path), entry)
-    table = pd.read_csv(path, keep_default_na=False, na_values=[""], float_precision="round_trip")
+    table = pd.read_csv(path, keep_default_na=False, na_values=[""])
     y = table.pop(entry["target"])
     database = table.pop(entry["database"]) if "database" in entry else None
     numeric = table.select_dtypes("number").columns

@@ -57,7 +57,7 @@ def _download(name: str, entry: dict[str, Any], folder: Path) -> Path:
     # pip knows the user's index, proxy and certificates; with wheels only, it runs no setup code.
     command = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary", ":all:"]
     command += ["--no-cache-dir", "--no-input", "--retries", "2", "--disable-pip-version-check"]
-    command += ["--dest", str(folder), entry["requirement"]]
+    command += ["--no-color", "--dest", str(folder), entry["requirement"]]
     pip = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     wheel = folder / str(entry["archive"])
     if pip.returncode or not wheel.is_file():
