@@ -112,6 +112,11 @@ def test_centroids_are_class_means_compared_by_cosine(scale):
     np.testing.assert_array_equal(model.predict(queries), truth.argmax(axis=1))
 
 
+def test_a_huge_row_does_not_erase_the_other_centroids():
+    model = CentroidClassifier().fit([[1e12, 0], [0, 1], [0, 0]], ["a", "b", "b"])
+    assert model.centroids_.tolist() == [[1e12, 0], [0, 0.5]]
+
+
 def test_centroids_do_not_depend_on_the_order_of_documents():
     X, y = documents(np.random.default_rng(5), 500), np.arange(500) % 2
     forwards, backwards = CentroidClassifier().fit(X, y), CentroidClassifier().fit(X[::-1], y[::-1])

@@ -112,6 +112,7 @@ def test_any_sequence_of_texts_and_a_pickle_give_the_same_counts():
     [
         ("one text", "got one str"),
         (pd.DataFrame({"text": ["ab"]}), "got one DataFrame"),
+        ({"name": "its text"}, "got one dict"),
         (pd.Series(["ab", None]), "Document 1 is nan"),
         ([b"ab"], "Document 0 is b'ab'"),
         (["", "? a"], "vocabulary is empty"),

@@ -23,9 +23,12 @@ def class_sums(X: Any, labels: NDArray[np.intp], n_classes: int) -> csr_array:
 def on_grid(X: Any) -> csr_array:
     """Round to about ten digits, to a grid on which sums are exact and so free of their order.
 
-    Rows of unit length always get the grid 2^-32, and sums on it are exact up to 2^21.
+    Rows of unit length always get the grid 2^-32, and sums on it are exact up to 2^21. The
+    shortest row sets the grid, so that a huge one cannot round the others away.
     """
-    step = 2.0 ** (np.round(np.log2(row_norms(X).max(initial=0) or 1)) - 32)
+    lengths = row_norms(X)
+    shortest = lengths[lengths > 0].min() if lengths.any() else 1
+    step = 2.0 ** (np.round(np.log2(shortest)) - 32)
     return csr_array((np.round(X.data / step) * step, X.indices, X.indptr), X.shape)
 
 

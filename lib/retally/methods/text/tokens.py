@@ -1,7 +1,7 @@
 """Documents read once into numbered tokens, from which any vocabulary's counts follow."""
 
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -60,8 +60,8 @@ class Tokens:
 
 def as_texts(documents: Any) -> list[str]:
     """The documents as a list, or an error that names the first that is no text."""
-    # Iterating over either would give characters or column names, and count those.
-    if isinstance(documents, str | bytes) or getattr(documents, "ndim", 1) != 1:
+    # Iterating over these would give characters, keys or column names, and count those.
+    if isinstance(documents, str | bytes | Mapping) or getattr(documents, "ndim", 1) != 1:
         raise ValueError(
             f"Expected a list or a column of texts, got one {type(documents).__name__}."
         )
