@@ -196,3 +196,58 @@ def test_mistakes_are_named():
         fit(POINTS[:3], LABELS[:3], database=["a", None, "b"])
     with pytest.raises(ValueError, match="limit of 100"):
         fit(POINTS, LABELS, database=np.arange(1500))
+
+
+def test_a_copy_in_single_precision_is_the_same_object():
+    X, y = databases(TWO)
+    X["south"] = X["south"].astype("float32")
+    y["south"].loc[350] ^= 1
+    model = fit(X, y)
+    assert (model.intersection_["shared"] == "object").sum() == 150
+    assert labelled(model)["rows"].tolist() == ["north: 350; south: 350"]
+
+
+def test_close_numbers_stay_apart_where_all_databases_can_tell():
+    X = [[0.1, 1], [0.1 + 1e-12, 1], [0.3, 2**24], [0.3, 2**24 + 1]]
+    assert shared_objects(X, [0, 1, 1, 1]).tolist() == [0, 1, 2, 3]
+
+
+def test_columns_that_differ_are_never_matched_by_position():
+    X, y = databases(TWO)
+    with pytest.raises(ValueError, match="must be DataFrames"):
+        fit({"north": X["north"].to_numpy(), "south": X["south"].to_numpy()[:, 1:]}, y)
+    model = fit(X | {"north": X["north"].iloc[:, ::-1]}, y)
+    with pytest.raises(ValueError, match="must be a DataFrame"):
+        model.predict(TEST.to_numpy())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"key": [*range(450), *[None] * 400]}, "no key at all"),
+        ({"key": pd.Series([*range(450), *map(str, range(300, 700))])}, "text in one database"),
+        ({"database": "a"}, "leave out database"),
+    ],
+)
+def test_arguments_that_would_hide_conflicts_are_refused(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        fit(*databases(TWO), **arguments)
+
+
+def test_a_range_as_key_says_that_no_object_is_shared():
+    model = fit(*databases(TWO), key=range(850))
+    assert model.kept_.all()
+
+
+def test_separate_samples_of_seven_flags_lose_no_row():
+    rng = np.random.default_rng(0)
+    model = fit(rng.integers(2, size=(600, 7)), rng.integers(2, size=600), database=[0, 1] * 300)
+    assert model.kept_.all()
+    assert labelled(model).empty
+
+
+def test_a_key_that_is_no_column_leaves_rows_named_by_the_index():
+    X, y = databases(TWO)
+    y["south"].loc[350] ^= 1
+    model = fit(X, y, key=-np.array([*TWO["north"], *TWO["south"]]))
+    assert labelled(model)["rows"].tolist() == ["north: 350; south: 350"]

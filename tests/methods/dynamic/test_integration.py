@@ -8,8 +8,8 @@ import pytest
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import LogisticRegression, RidgeClassifier
-from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit, cross_val_predict
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, ShuffleSplit, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -173,3 +173,21 @@ def test_selection_beats_the_best_single_learner_on_planted_regions(kind):
     model = kind(pool, cv=3).fit(points[:500], labels[:500])
     singles = [one.score(points[500:], labels[500:]) for one in model.estimators_.values()]
     assert model.score(points[500:], labels[500:]) > max(singles) + 0.15
+
+
+@pytest.mark.parametrize(
+    "kind", [DynamicIntegrationClassifier, CompetenceAreaClassifier, MultiDatabaseClassifier]
+)
+def test_a_grid_search_tunes_a_learner_by_its_name(kind):
+    iris, tree = load("iris"), DecisionTreeClassifier(max_depth=2, random_state=0)
+    search = GridSearchCV(kind({"tree": tree}, cv=2), {"tree__max_depth": [1, 4]}, cv=2)
+    assert search.fit(iris.X, iris.y).best_estimator_.estimators_["tree"].max_depth == 4
+    assert tree.max_depth == 2
+    with pytest.raises(ValueError, match="no learner named 'forest'"):
+        kind({"tree": tree}).set_params(forest__max_depth=1)
+
+
+@pytest.mark.parametrize("learner", [GaussianNB, Ridge()])
+def test_a_class_or_a_regressor_is_no_learner(learner):
+    with pytest.raises(ValueError, match="not a classifier"):
+        DynamicIntegrationClassifier([learner]).fit([[0], [1], [2]], [0, 1, 1])

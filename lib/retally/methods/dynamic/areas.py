@@ -10,7 +10,7 @@ from retally.methods.columns import AcceptsTables, TableEncoder, read_labels, re
 from retally.methods.dynamic.folds import make_folds
 from retally.methods.dynamic.integration import select
 from retally.methods.dynamic.neighbours import Floats, Integers, Neighbours
-from retally.methods.dynamic.pool import Pool
+from retally.methods.dynamic.pool import Pool, TunesLearners
 
 
 class CompetenceAreas:
@@ -37,7 +37,7 @@ class CompetenceAreas:
         return self.experts[self.area(X)]
 
 
-class CompetenceAreaClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
+class CompetenceAreaClassifier(TunesLearners, AcceptsTables, ClassifierMixin, BaseEstimator):
     """Cluster the rows, and let each cluster's most accurate learner answer for it.
 
     The abstract names the idea and no details, so k-means on standardised, one-hot columns is

@@ -50,7 +50,7 @@ class Names:
     learners: Sequence[str]
     classes: Any
     rows: Any
-    """For each record, its key, or else its label in the index of `X`."""
+    """For each record, its value in a key column, or else its label in the index of `X`."""
     source: Integers
 
     def record(self, position: int) -> str:

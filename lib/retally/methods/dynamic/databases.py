@@ -21,12 +21,12 @@ from retally.methods.dynamic.integration import (
 )
 from retally.methods.dynamic.intersection import Records, coverage, shared_objects
 from retally.methods.dynamic.neighbours import Flags, Floats, Integers
-from retally.methods.dynamic.pool import Pool, take
+from retally.methods.dynamic.pool import Pool, TunesLearners, take
 from retally.methods.dynamic.regions import Candidates
 from retally.methods.dynamic.resolution import Opinions, resolve
 
 
-class MultiDatabaseClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
+class MultiDatabaseClassifier(TunesLearners, AcceptsTables, ClassifierMixin, BaseEstimator):
     """Find the conflicts between databases, resolve them, and learn from what is left.
 
     Each database gets its own learners and performance matrix. A *data conflict* is a shared
@@ -99,9 +99,14 @@ class MultiDatabaseClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
         `database` names each row's database and `key` its object; without a key, identical
         features make one object. Rows that share a value of `groups` are held out together.
         Each of the three is one value a row, or the name of a column, which is then no feature.
+        The tables name a row by its key if that is a column, and otherwise by the index of `X`.
         """
+        self.ordered_columns_ = True
         if isinstance(X, Mapping) and not issparse(X):
-            X, y, database = sources.stack(X, y)
+            if database is not None:
+                raise ValueError("A dict of tables names the databases, so leave out database")
+            X, y, database, self.ordered_columns_ = sources.stack(X, y)
+        key_is_column = isinstance(key, str)
         X, per_row = sources.split_off(X, database=database, key=key, groups=groups)
         database, key, groups = per_row
         codes = read_table(self, X, reset=True)
@@ -126,7 +131,7 @@ class MultiDatabaseClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
 
         index = X.index.to_numpy() if isinstance(X, pd.DataFrame) else np.arange(len(X))
         learners = list(next(iter(self.databases_.values())).estimators_)
-        row_names = index[rows] if keys is None else keys
+        row_names = keys if key_is_column else index[rows]
         names = conflicts.Names(list(members), learners, self.classes_, row_names, source)
         firsts = np.unique(records.objects, return_index=True)[1]
         points = self.columns_.codes(take(table, firsts))
@@ -215,5 +220,7 @@ class MultiDatabaseClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
             if missing := [name for name in needed if name not in X]:
                 raise ValueError(f"X lacks columns that every database has: {missing}")
             X = X.reindex(columns=self.feature_names_in_)
+        elif not self.ordered_columns_ and not isinstance(X, pd.DataFrame):
+            raise ValueError("The databases' columns differ, so X must be a DataFrame with names")
         codes = read_table(self, X, reset=False)
         return X if isinstance(X, pd.DataFrame) or self.columns_.nominal.any() else codes

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from retally.methods.columns import AcceptsTables, TableEncoder, read_labels, read_table
 from retally.methods.dynamic.folds import make_folds
 from retally.methods.dynamic.neighbours import Flags, Floats, Integers, Neighbours
-from retally.methods.dynamic.pool import Pool, take
+from retally.methods.dynamic.pool import Pool, TunesLearners, take
 
 CHOICES = {
     "strategy": ("selection", "voting", "voting_with_selection"),
@@ -86,7 +86,7 @@ class Explanation:
         return pd.concat([self.prediction, self.chosen, *parts], axis=1).assign(neighbours=near)
 
 
-class DynamicIntegrationClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
+class DynamicIntegrationClassifier(TunesLearners, AcceptsTables, ClassifierMixin, BaseEstimator):
     """Answer each query with the learners that were right about its nearest training rows.
 
     Fitting records which learner gets which held-out row wrong, then refits all learners on all

@@ -16,8 +16,8 @@ from retally.methods.dynamic.neighbours import Flags, Floats, Integers, Neighbou
 
 LOOKALIKES = 0.01
 """Common columns identify objects if they confuse at most this share of a database's rows."""
-COARSE = 5
-"""If every database holds each of its records this often, equal rows are mere coincidence."""
+COARSE = 2
+"""If every database has more rows than this for each distinct one, equal rows are coincidence."""
 REACH = 0.95
 """A database covers what is as close to it as this share of its own rows are."""
 
@@ -71,20 +71,22 @@ def shared_objects(X: Any, database: Any, key: Any = None) -> Integers:
 
     Rows are one object if they have the same `key` or, without one, identical features. Two
     databases with different columns are compared on those that both have, provided that these
-    still tell each database's own rows apart. Features so coarse that each database repeats its
-    records five times over identify nothing. Pass the result as `groups` to a splitter.
+    still tell each database's own rows apart. Features so coarse that each database has over
+    two rows for each distinct one identify nothing. Pass the result as `groups` to a splitter.
 
     Examples
     --------
     >>> shared_objects([[1, 2], [3, 4], [1, 2]], ["north", "north", "south"]).tolist()
     [0, 1, 0]
     """
-    if key is not None:
-        return number_groups(key)
-    codes, source = Columns.of(X).codes(X), number_groups(database)
-    objects = _identical(codes)
+    source = number_groups(database)
     members = [np.flatnonzero(source == s) for s in range(source.max() + 1)]
-    if all(len(rows) >= COARSE * len(np.unique(objects[rows])) for rows in members):
+    if key is not None:
+        _check_keys(pd.Series(key), members)
+        return number_groups(key)
+    codes = _common_precision(Columns.of(X).codes(X), members)
+    objects = _identical(codes)
+    if all(len(rows) > COARSE * len(np.unique(objects[rows])) for rows in members):
         return np.arange(len(codes))
     held = [~np.isnan(codes[rows]).all(axis=0) for rows in members]
     links = [np.zeros((2, 0), dtype=np.intp)]
@@ -100,6 +102,25 @@ def merge(size: int, left: Integers, right: Integers) -> Integers:
     """Label 0 to `size` - 1 so that each `left` and its `right` get the same label."""
     graph = coo_array((np.ones(len(left)), (left, right)), shape=(size, size))
     return np.asarray(connected_components(graph, directed=False)[1], dtype=np.intp)
+
+
+def _check_keys(key: pd.Series, members: list[Integers]) -> None:
+    """Keys that cannot match would hide every data conflict."""
+    known = [key.iloc[rows].dropna().tolist() for rows in members]
+    if not all(known):
+        raise ValueError("One database has no key at all. Leave out key to match by features")
+    if len({all(isinstance(value, str) for value in own) for own in known}) > 1:
+        raise ValueError("The key is text in one database and not in another")
+
+
+def _common_precision(codes: Floats, members: list[Integers]) -> Floats:
+    """Round a column to single precision if one database holds it so, or no copy would match."""
+    # From 2**24 on, rounding would merge whole numbers.
+    small = np.abs(codes) < 2**24
+    single = np.where(small, np.where(small, codes, 0).astype(np.float32), codes)
+    exact = ~small | (single == codes)
+    held_so = [exact[rows].all(axis=0) & small[rows].any(axis=0) for rows in members]
+    return np.where(np.any(held_so, axis=0), single, codes)
 
 
 def _identical(codes: Floats) -> Integers:

@@ -4,13 +4,13 @@ import warnings
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
 from sklearn import config_context
-from sklearn.base import clone
+from sklearn.base import RegressorMixin, clone
 from sklearn.compose import ColumnTransformer
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.dummy import DummyClassifier
@@ -47,10 +47,29 @@ def named(estimators: Any) -> dict[str, Any]:
     learners: dict[str, Any] = {}
     for entry in estimators.items() if isinstance(estimators, Mapping) else estimators:
         name, learner = entry if isinstance(entry, tuple) else (type(entry).__name__, entry)
-        if not (hasattr(learner, "fit") and hasattr(learner, "predict")):
+        learns = hasattr(learner, "fit") and hasattr(learner, "predict")
+        if not learns or isinstance(learner, type | RegressorMixin):
             raise ValueError(f"estimators holds {learner!r}, which is not a classifier")
         learners[f"{name} {len(learners) + 1}" if name in learners else str(name)] = learner
     return learners
+
+
+class TunesLearners:
+    """Lets a grid search reach into `estimators`. List it before `BaseEstimator`."""
+
+    estimators: Any
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters; `tree__max_depth` sets one of the learner named `tree`."""
+        own = {key: value for key, value in params.items() if "__" not in key}
+        super().set_params(**own)  # type: ignore[misc]
+        for key in (key for key in params if key not in own):
+            name, parameter = key.split("__", 1)
+            learners = {} if self.estimators is None else named(self.estimators)
+            if name not in learners:
+                raise ValueError(f"Cannot set {key}: estimators has no learner named {name!r}")
+            learners[name].set_params(**{parameter: params[key]})
+        return self
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,11 @@ from retally.methods.dynamic.neighbours import Floats, Integers
 MAX_DATABASES = 100
 
 
-def stack(X: Mapping[Any, Any], y: Any) -> tuple[pd.DataFrame, Any, Any]:
-    """Stack tables by column name, with gaps for the columns that one lacks."""
+def stack(X: Mapping[Any, Any], y: Any) -> tuple[pd.DataFrame, Any, Any, bool]:
+    """Stack tables by column name, with gaps for the columns that one lacks.
+
+    Gives the rows, labels and databases, and whether all had the same columns in the same order.
+    """
     if not X or not isinstance(y, Mapping) or set(y) != set(X):
         raise ValueError("With a dict of tables, y must be a dict of labels with the same names")
     tables = [pd.DataFrame(table) for table in X.values()]
@@ -28,12 +31,15 @@ def stack(X: Mapping[Any, Any], y: Any) -> tuple[pd.DataFrame, Any, Any]:
             raise ValueError(f"Column {column!r} is numeric in one database and not in another")
     # Ties between columns go by their order, which must not depend on who comes first.
     alike = all(table.columns.equals(tables[0].columns) for table in tables)
+    if not alike and not all(isinstance(table, pd.DataFrame) for table in X.values()):
+        raise ValueError("Databases with different columns must be DataFrames, to match by name")
     labels = pd.concat([pd.Series(y[name]) for name in X])
     if pd.api.types.infer_dtype(labels).startswith("mixed"):
         raise ValueError(
             f"The databases write their labels differently: {labels.unique()[:8].tolist()}"
         )
-    return pd.concat(tables, sort=not alike), labels, pd.Index(X).repeat(list(map(len, tables)))
+    database = pd.Index(X).repeat(list(map(len, tables)))
+    return pd.concat(tables, sort=not alike), labels, database, alike
 
 
 def split_off(X: Any, **per_row: Any) -> tuple[Any, list[Any]]:
