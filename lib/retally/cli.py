@@ -18,13 +18,18 @@ _FILE_OPTIONS: _Options = {
     "encoding": {"help": "the text encoding, such as cp1252"},
     "separator": {"help": "what parts the columns"},
 }
-_COLUMNS = {"nargs": "+", "metavar": "COLUMN"}
+_COLUMNS = {"nargs": "+", "action": "extend", "metavar": "COLUMN"}
 _LOAD_OPTIONS: _Options = _FILE_OPTIONS | {
     "decimal": {"help": "the decimal mark, . or ,"},
     "header": {"type": int, "metavar": "ROW", "help": "the row of column names; 0 for none"},
     "text": {"metavar": "COLUMN", "help": "the column that holds the documents"},
     "database": {"metavar": "COLUMN", "help": "the column that names each row's database"},
-    "missing": {"nargs": "+", "metavar": "WORD", "help": "further words that stand for a gap"},
+    "missing": {
+        "nargs": "+",
+        "action": "extend",
+        "metavar": "WORD",
+        "help": "further words that stand for a gap",
+    },
     "categorical": _COLUMNS | {"help": "columns to read as categories"},
     "numeric": _COLUMNS | {"help": "columns to read as numbers"},
     "drop": _COLUMNS | {"help": "columns to leave out"},
@@ -91,7 +96,9 @@ def make_parser() -> ArgumentParser:
     build.add_argument("--scheduler", metavar="ADDRESS", help="run on your Dask cluster")
     own = build.add_argument_group("your own data")
     path = {"type": _absolute, "metavar": "PATH"}
-    own.add_argument("--data", nargs="+", **path, help="tables, or a folder of documents")
+    own.add_argument(
+        "--data", nargs="+", action="extend", **path, help="tables, or a folder of documents"
+    )
     own.add_argument("--target", metavar="COLUMN", help="the labels, by name or position")
     own.add_argument("--predict", **path, help="new rows to classify")
     own.add_argument("--predict-sheet", metavar="SHEET", help="their Excel sheet")

@@ -9,6 +9,7 @@ import pandas as pd
 import psutil
 import pytest
 
+from retally.cli import make_parser
 from retally.publish import folders
 from retally.publish.build import _run_all
 from retally.publish.notebooks import typed
@@ -201,3 +202,9 @@ def test_a_report_that_is_open_elsewhere_stops_no_other_build(study, monkeypatch
     said = capsys.readouterr()
     assert "open: claims.csv is used" in said.err
     assert "closed: built" in said.out
+
+
+def test_an_option_given_twice_keeps_both_values():
+    line = ["build", "--data", "a", "--drop", "x", "--data", "b", "--drop", "y"]
+    options = make_parser().parse_args(line)
+    assert (options.data, options.drop) == (["a", "b"], ["x", "y"])
