@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 
+import nbformat
 import pandas as pd
 import pytest
 
@@ -20,7 +21,6 @@ def test_a_fresh_report_is_current(study, retally):
 @pytest.mark.parametrize(
     ("file", "cause"),
     [
-        ("notebooks/forests.ipynb", "notebooks/forests.ipynb has changed"),
         ("data/papers/forests/claims.toml", "claims.toml has changed"),
         ("reports/forests/tables/table-01.csv", "the exported tables/table-01.csv has changed"),
         ("reports/forests/index.html", "the exported index.html has changed"),
@@ -32,6 +32,19 @@ def test_an_edit_is_named(study, retally, file, cause):
     append(study.folder / file)
     status, said = retally("verify")
     assert (status, cause in said) == (1, True)
+
+
+def test_a_notebook_is_changed_by_an_edit_but_not_by_saving_its_outputs(study, retally):
+    notebook = nbformat.read(study.notebook, as_version=4)
+    notebook.metadata.language_info = {"name": "python", "version": "3.99"}
+    notebook.cells[1].update(execution_count=2, outputs=[nbformat.v4.new_output("stream")])
+    notebook.cells.append(nbformat.v4.new_code_cell())
+    nbformat.write(notebook, study.notebook)
+    assert problems(study.report) == []
+    study.add_cell("trees = 21")
+    assert problems(study.report) == ["notebooks/forests.ipynb has changed"]
+    study.notebook.write_text("<<<<<<< HEAD")
+    assert "forests.ipynb is damaged" in retally("verify")[1]
 
 
 def test_only_library_code_that_the_notebook_used_counts(study, tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """The source notebooks: which there are, their parameters, and the cells that a run uses."""
 
 import ast
+import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -29,13 +30,26 @@ def chosen_keys(wanted: Sequence[str] = ()) -> list[str]:
 
 def default_parameters(key: str) -> dict[str, Any]:
     """The literals in the cell tagged `parameters`."""
-    cells = json.loads(notebook_path(key).read_bytes())["cells"]
+    cells = _cells(notebook_path(key))
     source = "\n".join("".join(cell["source"]) for cell in cells if "parameters" in tags(cell))
     try:
         statements: list[Any] = ast.parse(source).body
         return {each.targets[0].id: ast.literal_eval(each.value) for each in statements}
     except (SyntaxError, ValueError, AttributeError) as error:
         raise InputError(f"The parameters cell of {key} may hold only `name = literal`.") from error
+
+
+def cells_checksum(notebook: Path) -> str:
+    """Of what was written in a notebook: JupyterLab saves outputs and metadata on any run."""
+    cells = [(cell["cell_type"], tags(cell), "".join(cell["source"])) for cell in _cells(notebook)]
+    return hashlib.sha256(json.dumps([cell for cell in cells if cell[-1]]).encode()).hexdigest()
+
+
+def _cells(notebook: Path) -> list[Any]:
+    try:
+        return list(json.loads(notebook.read_bytes())["cells"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{notebook} is damaged: it cannot be read as a notebook.") from error
 
 
 def typed(text: str, default: Any) -> Any:

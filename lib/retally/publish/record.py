@@ -9,7 +9,7 @@ from typing import Any
 from retally import paths
 from retally.errors import InputError
 from retally.escape import from_spreadsheet
-from retally.publish.notebooks import notebook_path
+from retally.publish.notebooks import cells_checksum, notebook_path
 
 Record = dict[str, Any]
 
@@ -55,10 +55,12 @@ def read_rows(path: Path) -> list[dict[str, str]]:
 
 
 def sources(key: str) -> dict[str, str]:
-    """Checksums of the notebook and of its paper's claims and printed tables."""
-    root = paths.root()
-    files = [notebook_path(key), *(root / "data" / "papers" / key).rglob("[!.]*")]
-    return checksums(root, files)
+    """Checksums of the notebook's cells and of its paper's claims and printed tables."""
+    root, notebook = paths.root(), notebook_path(key)
+    found = checksums(root, list((root / "data" / "papers" / key).rglob("[!.]*")))
+    if notebook.is_file():
+        found[notebook.relative_to(root).as_posix()] = cells_checksum(notebook)
+    return found
 
 
 def checksums(base: Path, files: list[Path]) -> dict[str, str]:
