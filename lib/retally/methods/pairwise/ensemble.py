@@ -62,7 +62,7 @@ class PairwiseEnsembleClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     n_networks : int
-        An even number.
+        An even number. Eq. 1 is erratic with 4 or 6, as so few pairs can have no spread.
     hidden : int
         Tanh units in each network.
     epochs : int
