@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.cluster import KMeans
-from sklearn.impute import KNNImputer
+from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.model_selection import train_test_split
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -173,3 +173,34 @@ def test_inconsistent_constant_and_empty_columns(make):
     assert make(random_state=1).fit(useless).predict(useless[:1]).tolist() == [0]
     noisy = useless.assign(sign=y | (np.arange(40) == 1))
     assert make(random_state=1).fit(noisy, y).score(noisy, y) == 39 / 40
+
+
+@pytest.fixture(scope="module")
+def ages():
+    X = pd.DataFrame({"age": np.arange(40.0), "dose": np.arange(40.0) % 3})
+    return X, np.where(X.age > 20, "old", "young")
+
+
+def test_stages_used_alone_refuse_other_columns(ages):
+    X, y = ages
+    pipeline = DiscoveryPipeline.as_published(random_state=0).fit(X, y)
+    for stage in pipeline.rule_set_, pipeline.learner_:
+        assert (stage.predict(X.to_numpy()) == y).all()
+        for wrong in X[["dose", "age"]], X[["age"]], X.to_numpy()[:, :1]:
+            with pytest.raises(InputError, match="columns age, dose, in order"):
+                stage.predict(wrong)
+
+
+def test_a_fill_that_drops_a_column_is_refused(ages):
+    X, y = ages
+    pipeline = DiscoveryPipeline.as_published(fill=SimpleImputer())
+    with pytest.warns(UserWarning, match="Skipping"), pytest.raises(InputError, match="3 columns"):
+        pipeline.fit(X.assign(empty=np.nan), y)
+
+
+def test_ask_takes_numbered_columns_and_refuses_text_for_a_number(ages):
+    X, y = ages
+    pipeline = DiscoveryPipeline.as_published(random_state=0).fit(X.set_axis([0, 1], axis=1), y)
+    assert pipeline.ask({0: 35})[0].idxmax() == "old"
+    with pytest.raises(InputError, match="'0' takes a number"):
+        pipeline.ask({0: "high"})

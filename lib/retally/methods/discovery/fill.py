@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.impute import SimpleImputer
 
 from retally.errors import InputError
@@ -42,7 +42,7 @@ def as_frame(codes: Floats, columns: Columns) -> pd.DataFrame:
     return pd.DataFrame(decoded).set_axis(list(columns.names), axis="columns")
 
 
-class MeanModeFill(AcceptsTables, TransformerMixin, BaseEstimator):
+class MeanModeFill(AcceptsTables, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Fill each gap with its column's mean or, in a nominal column, its mode.
 
     A category that training did not see is treated as a gap. A DataFrame stays a DataFrame.

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 from sklearn.base import BaseEstimator, clone
+from sklearn.utils.validation import check_is_fitted
 
 from retally.methods.discovery.arrays import Flags, Floats, Indices, generator
 from retally.methods.discovery.fill import as_frame
 from retally.methods.discovery.rough_set import RuleVoter
-from retally.methods.discovery.rules import RuleSet
+from retally.methods.discovery.rules import RuleSet, checked_codes
 
 VALIDATION_SHARE = 0.3
 N_THRESHOLDS = 20
@@ -75,6 +76,7 @@ class RuleFilter(BaseEstimator):
 
     def fit(self, inducer: RuleVoter, X: Any = None, y: Any = None) -> Self:
         """Filter the rules of a fitted classifier. "roc" also needs its training rows."""
+        check_is_fitted(inducer)
         rules = inducer.rule_set_
         self.quality_ = self.quality(rules)
         if self.threshold == "mean":
@@ -120,7 +122,7 @@ class RuleFilter(BaseEstimator):
     def _validation_curve(self, inducer: RuleVoter, X: Any, y: Any) -> pd.DataFrame:
         if X is None or y is None:
             raise ValueError('threshold="roc" needs the rows and labels that the rules came from.')
-        codes = inducer.columns_.codes(X)
+        codes = checked_codes(inducer.columns_, X)
         labels = np.searchsorted(inducer.classes_, np.asarray(y))
         held_out = _held_out(labels, generator(self.random_state))
         if len(np.unique(labels[held_out])) < 2:  # too few rows to validate: keep every rule

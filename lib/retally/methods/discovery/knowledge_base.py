@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from retally.methods.discovery.arrays import Flags, Floats, generator
 from retally.methods.discovery.lessons import Intervals, Lessons, Scales
-from retally.methods.discovery.rules import RuleSet
+from retally.methods.discovery.rules import RuleSet, checked_codes
 from retally.methods.mlp import Networks
 
 KINDS = ("mlp", "feedforward", "modular", "rbf")
@@ -147,12 +147,12 @@ class NeuralKnowledgeBase(BaseEstimator):
     def member_probabilities(self, X: Any) -> Floats:
         """(members, rows, classes). Columns are in the training order."""
         check_is_fitted(self)
-        return self._members(self.columns_.codes(X))
+        return self._members(checked_codes(self.columns_, X))
 
     def predict_proba(self, X: Any) -> Floats:
         """The members' mean probabilities."""
         check_is_fitted(self)
-        return self.answer(self.columns_.codes(X))
+        return self.answer(checked_codes(self.columns_, X))
 
     def answer(self, codes: Floats) -> Floats:
         """`predict_proba` for rows that are already coded."""
@@ -180,7 +180,7 @@ class NeuralKnowledgeBase(BaseEstimator):
         if X is None:
             raise ValueError('lessons="cases" needs the cases: call fit(rules, X).')
         self.encoding_ = Scales.of(rules)
-        return self.encoding_.lessons(rules, rules.columns.codes(X), rng)
+        return self.encoding_.lessons(rules, checked_codes(rules.columns, X), rng)
 
     def _bag(self, lessons: Lessons, rng: np.random.Generator) -> Floats:
         """The lessons' weights in one bootstrap sample, drawn by class so that none is lost."""

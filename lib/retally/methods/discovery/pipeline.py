@@ -1,6 +1,7 @@
 """The six stages in one estimator."""
 
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -108,7 +109,13 @@ class DiscoveryPipeline(AcceptsTables, ClassifierMixin, BaseEstimator):
         """Run the stages. Nothing but `X` is used when there is no `y`."""
         cases = as_frame(read_table(self, X, reset=True), self.columns_)
         self.fill_ = self._stage(self.fill, MeanModeFill())
-        table = as_frame(self.columns_.codes(self.fill_.fit_transform(cases)), self.columns_)
+        complete = self.fill_.fit_transform(cases)
+        if complete.shape[1] != cases.shape[1]:
+            raise InputError(
+                f"The fill stage turned {cases.shape[1]} columns into {complete.shape[1]}, but "
+                "must keep them. An imputer needs keep_empty_features=True and add_indicator=False."
+            )
+        table = as_frame(self.columns_.codes(complete), self.columns_)
         source = getattr(self.fill_, "source_rows_", np.arange(len(table)))
         if y is None:
             self.clusterer_ = self._stage(self.clusterer, BoostedSOM())
@@ -135,6 +142,7 @@ class DiscoveryPipeline(AcceptsTables, ClassifierMixin, BaseEstimator):
     @property
     def rules_(self) -> pd.DataFrame:
         """The filtered rules, best first."""
+        check_is_fitted(self)
         rules: pd.DataFrame = (self.rule_filter_ or self.inducer_).rules_
         return rules
 
@@ -159,15 +167,19 @@ class DiscoveryPipeline(AcceptsTables, ClassifierMixin, BaseEstimator):
         answers = self.predict_proba(X).argmax(axis=1)
         return bearing_rules(self.rule_set_, self.columns_.codes(X), answers, max_rules)
 
-    def ask(self, known: Mapping[str, Any], max_rules: int = 3) -> tuple[pd.Series, pd.DataFrame]:
+    def ask(self, known: Mapping[Any, Any], max_rules: int = 3) -> tuple[pd.Series, pd.DataFrame]:
         """Answer one query, given by the inputs that are known: probabilities, and rules."""
         check_is_fitted(self)
-        names = self.columns_.names
+        names, known = self.columns_.names, {str(name): value for name, value in known.items()}
         for name, value in known.items():
             if name not in names:
-                raise InputError(f"There is no column {name!r}. {suggestion(str(name), names)}")
+                raise InputError(f"There is no column {name!r}. {suggestion(name, names)}")
             categories = self.columns_.categories[names.index(name)]
-            if categories is not None and not pd.isna(value) and value not in categories:
+            if pd.isna(value):
+                continue
+            if categories is None and not isinstance(value, Real):
+                raise InputError(f"Column {name!r} takes a number, not {value!r}.")
+            if categories is not None and value not in categories:
                 hint = suggestion(str(value), list(map(str, categories)))
                 raise InputError(f"Column {name!r} has no category {value!r}. {hint}")
         query = pd.DataFrame([[known.get(name) for name in names]])

@@ -12,10 +12,19 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
+from retally.errors import InputError
 from retally.methods.columns import Columns
 from retally.methods.discovery.arrays import Codes, Flags, Floats, Indices
 
 ROWS_AT_ONCE = 512
+
+
+def checked_codes(columns: Columns, X: Any) -> Floats:
+    """The codes of `X`, which is refused if its columns are not those that the rules speak of."""
+    named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
+    if np.shape(X)[1:] != (len(columns.names),) or (named and tuple(X.columns) != columns.names):
+        raise InputError(f"Expected rows with the columns {', '.join(columns.names)}, in order.")
+    return columns.codes(X)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -123,7 +132,7 @@ class RuleSet:
 
     def predict_proba(self, X: Any) -> Floats:
         """Let the matching rules vote by their support. Columns are in the training order."""
-        return self.shares(self.votes(self.columns.codes(X)))
+        return self.shares(self.votes(checked_codes(self.columns, X)))
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class with most votes."""
