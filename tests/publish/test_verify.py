@@ -1,3 +1,4 @@
+import html
 import json
 import os
 import shutil
@@ -101,7 +102,7 @@ def test_a_citation_carries_the_numbers_and_stands_on_the_page(study, retally):
     numbers = f"{claim.ours:.3f} ({claim.low:.3f} to {claim.high:.3f}) against the printed 0.8"
     for piece in numbers, "contradicted on substitute data", claim.fingerprint, claim.anchor:
         assert piece in sentence
-    assert sentence in (study.report / "index.html").read_text("utf-8")
+    assert sentence in html.unescape((study.report / "index.html").read_text("utf-8"))
     assert f"]({claim.anchor})" in retally("cite", "headline", "--format", "markdown")[1]
     assert "Did you mean 'forests.headline'?" in retally("cite", "forests.hedline")[1]
     assert "substitute data: +" in retally("cite", "beats-guessing")[1]
