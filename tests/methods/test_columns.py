@@ -1,12 +1,13 @@
 import numpy as np
 import pandas as pd
+import pytest
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from retally import load
-from retally.methods.columns import TableEncoder
+from retally.methods.columns import TableEncoder, read_labels
 
 
 @parametrize_with_checks([TableEncoder()])
@@ -24,3 +25,9 @@ def test_a_gap_or_unseen_category_is_all_zeros():
     encoder = TableEncoder(scale=False).fit(pd.DataFrame({"c": ["b", "a"], "n": [1, 3]}))
     new = pd.DataFrame({"c": pd.Categorical(["b", "z", None]), "n": [5, None, 0]})
     assert encoder.transform(new).tolist() == [[0, 1, 5], [0, 0, 2], [0, 0, 0]]
+
+
+@pytest.mark.parametrize("y", [["a", None, "b"], pd.Series(["a", None, "b"], dtype="str")])
+def test_a_missing_label_is_named(y):
+    with pytest.raises(ValueError, match="no label in 1 of its rows"):
+        read_labels(TableEncoder(), np.zeros((3, 1)), y)

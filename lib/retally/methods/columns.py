@@ -107,7 +107,10 @@ def read_labels(estimator: Any, X: Any, y: Any) -> NDArray[np.intp]:
     if y is None:
         name = type(estimator).__name__
         raise ValueError(f"{name} requires y to be passed, but the target y is None")
-    labels = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
+    labels = column_or_1d(y, warn=True)
+    if labels.dtype == object and (gaps := pd.isna(labels).sum()):
+        raise ValueError(f"y has no label in {gaps} of its rows. Leave those rows out.")
+    labels = check_array(labels, ensure_2d=False, dtype=None, input_name="y")
     check_consistent_length(X, labels)
     check_classification_targets(labels)
     estimator.classes_, positions = np.unique(labels, return_inverse=True)
