@@ -3,20 +3,20 @@ name: retally
 channels:
   - conda-forge
 dependencies:
-  # No upper bound: the solver takes the newest Python that the other packages are built for.
+  # No upper bound: the solver picks a Python that the other packages are built for.
   - python>=3.11
-  - dask
+  - dask>=2025.12
   - jupyterlab
   - matplotlib-base
   - nbval
   - numba
   - numpy
-  - pandas>=3.0
+  - pandas>=3.0.1
   - papermill
   - pip
   - pyarrow
   - pytest
-  - scikit-learn>=1.8
+  - scikit-learn>=1.9.1
   - scipy
   - seaborn
   # pip adds retally itself, and whatever else pyproject.toml asks for.
