@@ -268,8 +268,8 @@ def workers(method: str) -> Comparison:
     return Comparison(
         f"Two Dask workers, {method} ({PAPER_SIZE:,} documents)",
         inputs=partition_files,
-        ours=Contender("retally", partial(on_cluster, method, 2), repeats=3),
-        peers=[Contender("one worker", partial(on_cluster, method, 1), target=1.6, repeats=2)],
+        ours=Contender("retally", partial(on_cluster, method, 2)),
+        peers=[Contender("one worker", partial(on_cluster, method, 1), target=1.6)],
         figure="agreement with labels",
         score=accuracy,
     )

@@ -1,5 +1,6 @@
 """Exact k nearest neighbours by cosine similarity."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from numbers import Integral
 from typing import Any, Self
@@ -21,6 +22,7 @@ from retally.methods.text.search import (
 from retally.methods.text.vectors import AcceptsSparse, read_vectors
 
 _QUERIES_PER_TASK = 256
+_scratch = threading.local()
 
 
 class CosineIndex:
@@ -47,8 +49,9 @@ class CosineIndex:
             rows = slice(start, start + _QUERIES_PER_TASK)
             indptr, terms, weights = _rows(queries, rows.start, rows.stop)
             weights = to_unit_length(indptr, weights)
+            found, zeros = (similarities[rows], neighbours[rows]), _zeros(queries.shape[1])
             for offset, shard in self.shards:
-                search(shard, offset, indptr, terms, weights, similarities[rows], neighbours[rows])
+                search(shard, offset, indptr, terms, weights, *found, zeros)
 
         if n_queries <= _QUERIES_PER_TASK:
             fill(0)
@@ -56,6 +59,13 @@ class CosineIndex:
             with ThreadPoolExecutor(effective_n_jobs(n_jobs)) as threads:
                 list(threads.map(fill, range(0, n_queries, _QUERIES_PER_TASK)))
         return similarities, neighbours
+
+
+def _zeros(width: int) -> Floats:
+    # Kept for each thread: a fresh array would cost more than the search for one query.
+    if len(getattr(_scratch, "zeros", ())) < width:
+        _scratch.zeros = np.zeros(width)
+    return np.asarray(_scratch.zeros)
 
 
 def _rows(X: Any, start: int, stop: int) -> tuple[Integers, NDArray[np.uint32], Floats]:

@@ -162,29 +162,6 @@ def _offer(best: Floats, holders: Integers, score: float, holder: int) -> None:
 
 
 @njit(cache=True, nogil=True)
-def _spread(terms: NDArray[np.uint32], weights: Floats) -> tuple[Integers, Floats]:
-    """A query as a sparsely filled hash table, in which an absent term has weight zero."""
-    size = 64
-    while size < 16 * len(terms):
-        size *= 2
-    keys, values = np.full(size, -1), np.zeros(size)
-    for i in range(len(terms)):
-        slot = _slot(keys, terms[i])
-        keys[slot], values[slot] = terms[i], weights[i]
-    return keys, values
-
-
-@njit(inline="always")
-def _slot(keys: Integers, term: int) -> Any:
-    last = uint64(len(keys) - 1)
-    slot = ((uint64(term) * uint64(0x9E3779B97F4A7C15)) >> uint64(32)) & last
-    # One test for "neither empty nor this term", as which of the two cannot be predicted.
-    while (keys[slot] + 1) * (keys[slot] - np.int64(term)):
-        slot = (slot + uint64(1)) & last
-    return slot
-
-
-@njit(cache=True, nogil=True)
 def search(
     fields: tuple[Any, ...],
     offset: int,
@@ -193,10 +170,12 @@ def search(
     weights: Floats,
     similarities: Floats,
     neighbours: Integers,
+    by_term: Floats,
 ) -> None:
     """Merge a shard's documents, numbered from `offset`, into each query's list of the best.
 
-    The shard comes as a plain tuple, whose type numba recognises much faster.
+    The shard comes as a plain tuple, whose type numba recognises much faster. `by_term` is
+    a zero for each term, used as scratch and left as it was.
     """
     shard = Shard(*fields)
     n_documents, k = len(shard.indptr) - 1, similarities.shape[1]
@@ -222,9 +201,9 @@ def search(
         floor = max(leaders[k - 1], best[k - 1]) - error
         # Without negative weights, a rough score of zero means that no term is shared.
         may_cancel = shard.signed
-        for weight in query_weights:
-            may_cancel |= weight < 0
-        keys, values = _spread(query_terms, query_weights)
+        for i in range(len(query_terms)):
+            may_cancel |= query_weights[i] < 0
+            by_term[query_terms[i]] = query_weights[i]
         for lane in range(lanes):
             if maxima[lane] < floor:
                 continue
@@ -235,6 +214,8 @@ def search(
                 if may_cancel or scores[document] > 0:
                     first, stop = shard.indptr[document], shard.indptr[document + 1]
                     for i in range(uint64(first), uint64(stop)):
-                        similarity += own_weights[i] * values[_slot(keys, own_terms[i])]
+                        similarity += own_weights[i] * by_term[own_terms[i]]
                 if similarity >= best[k - 1]:
                     _offer(best, holders, similarity, offset + document)
+        for term in query_terms:
+            by_term[term] = 0
