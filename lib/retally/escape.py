@@ -10,7 +10,7 @@ _LATEX = {
     # After a row's closing \\, a bracket or a star would be read as its option.
     **{"[": "{[}", "]": "{]}", "*": "{*}"},
     **{"×": r"$\times$", "−": "$-$", "≤": r"$\le$", "≥": r"$\ge$", "≠": r"$\ne$", "±": r"$\pm$"},
-    **{"→": r"$\to$", "≈": r"$\approx$", "′": "$'$"},
+    **{"→": r"$\to$", "≈": r"$\approx$", "′": "$'$", "✓": r"$\surd$", "✗": r"$\times$"},
 }
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?([eE][+-]?\d+)?")

@@ -60,7 +60,7 @@ def test_every_table_and_citation_compiles(tmp_path):
         sentence, bibtex = cite.cite(REPORTS, claim["id"], "latex").split("\n\n")
         body.append(sentence)
         entries.add(bibtex)
-    head = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    head = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
     tail = r"\bibliographystyle{plain}\bibliography{all}\end{document}"
     (tmp_path / "all.tex").write_text("\n\n".join([head, *body, tail]), encoding="utf-8")
     (tmp_path / "all.bib").write_text("\n".join(entries), encoding="utf-8")

@@ -7,7 +7,7 @@ from typing import Any
 
 from retally import paths
 
-VERDICTS = SUPPORTED, CONTRADICTED, INCONCLUSIVE, NOT_TESTABLE = (
+SUPPORTED, CONTRADICTED, INCONCLUSIVE, NOT_TESTABLE = (
     "supported",
     "contradicted",
     "inconclusive",

@@ -42,10 +42,9 @@ def _rerun(folders: dict[str, Path], jobs: int | None) -> bool:
     from retally.publish.build import build
 
     chosen_keys(list(folders))
-    runs = {
-        key: record.result_parameters(record.read_record(folder)["parameters"])
-        for key, folder in folders.items()
-    }
+    records = {key: record.read_record(folder) for key, folder in folders.items()}
+    longest_first = sorted(records, key=lambda key: -records[key]["duration_seconds"])
+    runs = {key: record.result_parameters(records[key]["parameters"]) for key in longest_first}
     with tempfile.TemporaryDirectory(prefix="retally-") as scratch:
         built = build(runs, Path(scratch), jobs)
         again = record.report_folders(Path(scratch))

@@ -10,6 +10,7 @@ import pandas as pd
 from retally.escape import for_latex, for_spreadsheet
 
 _SHORT_CELL, _LONG_CELL = 22, 40
+_SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 
 
 def flat(table: pd.DataFrame) -> pd.DataFrame:
@@ -40,18 +41,19 @@ def as_text(table: pd.DataFrame, digits: int) -> str:
 
 
 def as_latex(table: pd.DataFrame, digits: int, caption: str, label: str) -> str:
-    """A `table` environment that needs only booktabs."""
+    """A `table` environment that needs booktabs and graphicx."""
     cells = _cells(table, digits)
     wide = [any(len(row[j]) > _LONG_CELL for row in cells) for j in range(table.shape[1])]
-    paragraph = rf"p{{{0.6 / max(sum(wide), 1):.2f}\linewidth}}"
+    paragraph = rf"p{{{0.9 / max(sum(wide), 1):.2f}\linewidth}}"
     layout = "".join(
         paragraph if wide[j] else "r" if _numeric(table.iloc[:, j]) else "l"
         for j in range(table.shape[1])
     )
     head, *body = (" & ".join(map(for_latex, row)) + r" \\" for row in [[*table.columns], *cells])
     lines = [r"\begin{table}", r"\centering\small", rf"\caption{{{for_latex(caption)}}}"]
-    lines += [rf"\label{{{label}}}", rf"\begin{{tabular}}{{{layout}}}", r"\toprule", head]
-    lines += [r"\midrule", *body, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""]
+    lines += [rf"\label{{{label}}}", _SHRINK_TO_FIT + "{%", rf"\begin{{tabular}}{{{layout}}}"]
+    lines += [r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
+    lines += [r"\end{tabular}}", r"\end{table}", ""]
     return "\n".join(lines)
 
 
