@@ -103,7 +103,7 @@ def plot(results: Scaled, path: Path) -> bool:
         axes.set_title(textwrap.fill(scaling.work.replace("`", ""), 34), fontsize=9)
         axes.set_xlabel(scaling.unit, fontsize=8)
         axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
-        axes.xaxis.set_minor_locator(LogLocator(subs=[]))
+        axes.set_xticks([], minor=True)
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
         axes.yaxis.set_major_formatter(lambda value, _: duration(value))
         axes.yaxis.set_minor_formatter(NullFormatter())
