@@ -61,8 +61,9 @@ def _run_all(runs: Plan, out: Path, jobs: int) -> bool:
 
     def build_one(key: str) -> float:
         with folders.replacing(out / key) as folder:
-            executions.append(Execution(key, {"n_jobs": jobs // side_by_side} | runs[key], folder))
-            return _publish(next(e for e in executions if e.key == key), turns)
+            execution = Execution(key, {"n_jobs": jobs // side_by_side} | runs[key], folder)
+            executions.append(execution)
+            return _publish(execution, turns)
 
     with ThreadPoolExecutor(side_by_side) as pool:
         longest_first = sorted(runs, key=lambda key: -_last_duration(out / key))

@@ -35,7 +35,8 @@ def diff(old: Path, new: Path) -> bool:
         raise InputError(f"{old} and {new} hold no report of the same paper.")
     for key in sorted(before.keys() ^ after.keys()):
         print(f"{key}: only in {old if key in before else new}")
-    return all([_compare(key, before[key], after[key]) for key in before if key in after])  # noqa: C419
+    same = [_compare(key, before[key], after[key]) for key in before if key in after]
+    return all(same)
 
 
 def _rerun(folders: dict[str, Path], jobs: int | None) -> bool:
