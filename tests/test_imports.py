@@ -6,9 +6,11 @@ import pytest
 
 from retally import paths
 
-LAYERS = ["cli", "publish", "report", "evidence", "datasets"]
+LAYERS = ["cli", "publish", "report", "evidence", "readers", "datasets"]
 FORBIDDEN = {layer: {"methods", *LAYERS[:depth]} for depth, layer in enumerate(LAYERS)}
 FORBIDDEN |= {"methods": set(LAYERS), "__init__": {"methods", *LAYERS[:-1]}, "__main__": set()}
+# `load` calls the readers, but imports them only once it is given a file: see the last test.
+FORBIDDEN["datasets"].remove("readers")
 
 
 def imported_parts(file):
@@ -33,6 +35,7 @@ def test_imports_run_one_way_and_use_nothing_private_of_scikit_learn():
     ("modules", "unwanted"),
     [
         ("retally.cli, retally.publish.checks, retally.publish.cite", "numpy pandas"),
+        ("retally.datasets; retally.load('pima')", "retally.readers"),
         (
             ", ".join(f"retally.methods.{m}" for m in ("pairwise", "text", "dynamic", "discovery")),
             "IPython matplotlib distributed",

@@ -1,4 +1,4 @@
-"""The catalogue's data sets, and readers for a user's own."""
+"""The catalogue's data sets, and the way in to the readers of a user's own."""
 
 import os
 from collections.abc import Sequence
@@ -7,7 +7,6 @@ from typing import Any
 
 from retally.datasets.catalogue import catalogue, load_named
 from retally.datasets.dataset import Dataset
-from retally.datasets.options import Options
 from retally.errors import InputError
 from retally.suggest import suggestion
 
@@ -52,14 +51,14 @@ def load(source: Source, target: str | int | None = None, **options: Any) -> Dat
     >>> load("pima")
     <Dataset pima: 768 rows, 8 features, 2 classes>
     """
-    checked = Options.of(target=target, **options)
     sources = _listed(source)
     if len(sources) == 1 and isinstance(sources[0], str) and sources[0] in catalogue():
-        return _named(sources[0], checked)
+        return _named(sources[0], {"target": target, **options})
     # The readers' libraries take a while to import, and the catalogue needs none of them.
-    from retally.datasets.tables import read_tables
+    from retally.readers.options import Options
+    from retally.readers.tables import read_tables
 
-    return read_tables(_paths(sources), checked)
+    return read_tables(_paths(sources), Options.of(target=target, **options))
 
 
 def load_like(source: Source, like: Dataset, **options: Any) -> Dataset:
@@ -67,7 +66,7 @@ def load_like(source: Source, like: Dataset, **options: Any) -> Dataset:
 
     Gaps and unseen categories are kept. Of `load`'s options, those about the file apply.
     """
-    from retally.datasets.new_rows import read_like
+    from retally.readers.new_rows import read_like
 
     return read_like(_paths(_listed(source)), like, options)
 
@@ -79,11 +78,10 @@ def _listed(source: Source) -> list[str | os.PathLike[str]]:
     return sources  # type: ignore[return-value]
 
 
-def _named(name: str, options: Options) -> Dataset:
+def _named(name: str, options: dict[str, Any]) -> Dataset:
     dataset = load_named(name)
-    own_target = options.target if options.target in (None, dataset.y.name) else None
-    text = options.text if isinstance(options.text, bool) else None
-    if options != Options(target=own_target, text=text):
+    harmless = {"target": [dataset.y.name], "text": [True, False]}
+    if any(v not in [None, "", [], (), *harmless.get(k, [])] for k, v in options.items()):
         raise InputError(
             f"{name!r} is in the catalogue, with the target {dataset.y.name!r}, and takes no "
             f"reading options. For a file of that name, write ./{name}."

@@ -1,12 +1,13 @@
 """What `load` returns."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 from numpy.typing import NDArray
 
-from retally.datasets.account import Account
+if TYPE_CHECKING:
+    from retally.readers.account import Account
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -28,7 +29,7 @@ class Dataset:
     """SHA-256 of each source."""
     origin: pd.DataFrame | None = None
     """For a user's files: the file and row that each row came from, and its ids."""
-    account: Account | None = None
+    account: "Account | None" = None
     """For a user's files: what was read, and what was left out."""
 
     def __len__(self) -> int:

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from decimal import Decimal
 from pathlib import Path
 
-from retally.datasets import files
-from retally.datasets.account import quoted
-from retally.datasets.formats import read_cells
-from retally.datasets.options import Options
 from retally.errors import InputError
 from retally.evidence.audit.cells import LARGEST_MULTIPLIER, MOST_CELLS
 from retally.evidence.audit.findings import audit
 from retally.evidence.audit.protocol import Protocol
 from retally.evidence.audit.reading import Row, Table, parse
 from retally.evidence.audit.wording import describe
+from retally.readers import files
+from retally.readers.account import quoted
+from retally.readers.formats import read_cells
+from retally.readers.options import Options
 
 MOST_BYTES = 5_000_000
 Places = list[tuple[Row, int]]

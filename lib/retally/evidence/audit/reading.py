@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from retally.datasets.account import quoted
-from retally.datasets.cells import GAPS_AMONG_NUMBERS, is_gap
-from retally.datasets.grid import fold, tidy
 from retally.errors import InputError
+from retally.readers.account import quoted
+from retally.readers.cells import GAPS_AMONG_NUMBERS, is_gap
+from retally.readers.grid import fold, tidy
 from retally.suggest import suggestion
 
 # No accuracy reaches a thousand, so a comma is a decimal mark. A spread or a footnote may follow.

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from retally.datasets.account import counted, quoted
 from retally.datasets.dataset import Dataset
 from retally.errors import InputError
 from retally.evidence.folds import Fold, make_folds
+from retally.readers.account import counted, quoted
 
 FEWEST_ROWS = 10
 FEWEST_IN_CLASS = 3

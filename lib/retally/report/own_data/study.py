@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from retally.datasets import Dataset, load_like
-from retally.datasets.account import Account, counted, quoted
 from retally.errors import InputError
+from retally.readers.account import Account, counted, quoted
 from retally.report import tables
 from retally.report.own_data import splits
 from retally.report.own_data.comparison import BALANCED, Comparison, fitted

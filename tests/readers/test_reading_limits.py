@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from retally import load
-from retally.datasets import files
 from retally.errors import InputError
+from retally.readers import files
 
 
 def test_a_file_past_the_limit_is_not_opened(tmp_path):

@@ -9,14 +9,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from retally.datasets import files
-from retally.datasets.account import counted, quoted
 from retally.datasets.dataset import Dataset
-from retally.datasets.folders import FOLDER
-from retally.datasets.grid import Grid, fold
-from retally.datasets.kinds import CATEGORY, ID, NUMBER, TEXT, Column, spelling
-from retally.datasets.options import Options
-from retally.datasets.sources import (
+from retally.errors import InputError
+from retally.paths import sha256
+from retally.readers import files
+from retally.readers.account import counted, quoted
+from retally.readers.folders import FOLDER
+from retally.readers.grid import Grid, fold
+from retally.readers.kinds import CATEGORY, ID, NUMBER, TEXT, Column, spelling
+from retally.readers.options import Options
+from retally.readers.sources import (
     FEATURE,
     account_of,
     checksums_of,
@@ -26,8 +28,6 @@ from retally.datasets.sources import (
     read_grids,
     texts_of,
 )
-from retally.errors import InputError
-from retally.paths import sha256
 
 
 def read_like(paths: Sequence[Path], like: Dataset, given: dict[str, Any]) -> Dataset:

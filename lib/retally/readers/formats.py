@@ -12,14 +12,14 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from retally import paths
-from retally.datasets import files
-from retally.datasets.arff import read_arff
-from retally.datasets.delimited import delimited_cells, read_delimited
-from retally.datasets.folders import read_texts
-from retally.datasets.grid import Grid, as_text, fold, to_columns
-from retally.datasets.options import Options
-from retally.datasets.spreadsheets import SIGNATURES, read_spreadsheet, spreadsheet_cells
 from retally.errors import InputError
+from retally.readers import files
+from retally.readers.arff import read_arff
+from retally.readers.delimited import delimited_cells, read_delimited
+from retally.readers.folders import read_texts
+from retally.readers.grid import Grid, as_text, fold, to_columns
+from retally.readers.options import Options
+from retally.readers.spreadsheets import SIGNATURES, read_spreadsheet, spreadsheet_cells
 
 
 def read_grid(path: Path, name: str, options: Options, expected: Sequence[str]) -> Grid:

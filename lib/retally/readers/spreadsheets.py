@@ -9,12 +9,12 @@ from functools import partial
 import numpy as np
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from retally.datasets import files
-from retally.datasets.account import quoted
-from retally.datasets.grid import Grid, as_text, fold, to_columns
-from retally.datasets.layout import drop_extra_rows, find_layout, head
-from retally.datasets.options import Options
 from retally.errors import InputError
+from retally.readers import files
+from retally.readers.account import quoted
+from retally.readers.grid import Grid, as_text, fold, to_columns
+from retally.readers.layout import drop_extra_rows, find_layout, head
+from retally.readers.options import Options
 from retally.suggest import suggestion
 
 _ZIP = b"PK\x03\x04"

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from retally.datasets.account import counted
-from retally.datasets.files import decode
-from retally.datasets.grid import Grid, to_columns
-from retally.datasets.options import Options
 from retally.errors import InputError
+from retally.readers.account import counted
+from retally.readers.files import decode
+from retally.readers.grid import Grid, to_columns
+from retally.readers.options import Options
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.I)

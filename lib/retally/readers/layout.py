@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow.compute as pc
 
-from retally.datasets.account import quoted
-from retally.datasets.cells import is_gap, is_number
-from retally.datasets.grid import Grid, as_text, fold, tidy
-from retally.datasets.options import Options
 from retally.errors import InputError
+from retally.readers.account import quoted
+from retally.readers.cells import is_gap, is_number
+from retally.readers.grid import Grid, as_text, fold, tidy
+from retally.readers.options import Options
 
 Rows = list[list[str]]
 _MOST_TITLE_ROWS = 100

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from retally.datasets import files
-from retally.datasets.account import counted, quoted
-from retally.datasets.grid import Grid, to_columns
-from retally.datasets.options import Options
 from retally.errors import InputError
+from retally.readers import files
+from retally.readers.account import counted, quoted
+from retally.readers.grid import Grid, to_columns
+from retally.readers.options import Options
 
 FOLDER = "folder of texts"
 _SPLITS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation"}

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from retally.datasets.grid import Grid
-from retally.datasets.options import Options
 from retally.errors import InputError
+from retally.readers.grid import Grid
+from retally.readers.options import Options
 
 GAPS = frozenset(
     {"", "?", "NA", "<NA>", "NaN", "nan", "NAN", "NaT", "NULL", "null", "\\N"}

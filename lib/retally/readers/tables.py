@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from retally.datasets.account import counted, quoted
 from retally.datasets.dataset import Dataset
-from retally.datasets.folders import FOLDER
-from retally.datasets.grid import Grid, fold
-from retally.datasets.kinds import CATEGORY, EMPTY, ID, NUMBER, TEXT, Column
-from retally.datasets.options import Options
-from retally.datasets.sources import (
+from retally.errors import InputError
+from retally.readers.account import counted, quoted
+from retally.readers.folders import FOLDER
+from retally.readers.grid import Grid, fold
+from retally.readers.kinds import CATEGORY, EMPTY, ID, NUMBER, TEXT, Column
+from retally.readers.options import Options
+from retally.readers.sources import (
     FEATURE,
     LEFT_OUT,
     account_of,
@@ -29,7 +30,6 @@ from retally.datasets.sources import (
     texts_of,
     unite,
 )
-from retally.errors import InputError
 
 _ARTICLE = 200
 """Texts that average more characters than this are the point of their table."""

@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from retally.datasets.account import Account, quoted
-from retally.datasets.cells import Cells
-from retally.datasets.folders import FOLDER
-from retally.datasets.formats import read_grid
-from retally.datasets.grid import Grid, fold
-from retally.datasets.kinds import Column
-from retally.datasets.options import Options
 from retally.errors import InputError
+from retally.readers.account import Account, quoted
+from retally.readers.cells import Cells
+from retally.readers.folders import FOLDER
+from retally.readers.formats import read_grid
+from retally.readers.grid import Grid, fold
+from retally.readers.kinds import Column
+from retally.readers.options import Options
 from retally.suggest import suggestion
 
 FEATURE, LEFT_OUT = "feature", "left out"

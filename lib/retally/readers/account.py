@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from retally.datasets.options import Options
+from retally.readers.options import Options
 
 
 @dataclass(frozen=True, repr=False, eq=False)

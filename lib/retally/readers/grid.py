@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from retally.datasets.account import quoted
-from retally.datasets.files import check_shape
 from retally.errors import InputError
+from retally.readers.account import quoted
+from retally.readers.files import check_shape
 from retally.suggest import suggestion
 
 Row = Sequence[str | None]

@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from retally.datasets.account import counted, quoted
-from retally.datasets.cells import Cells
-from retally.datasets.grid import fold, tidy
 from retally.errors import InputError
+from retally.readers.account import counted, quoted
+from retally.readers.cells import Cells
+from retally.readers.grid import fold, tidy
 
 NUMBER, CATEGORY, ID, DATE, TEXT, EMPTY = "number", "category", "id", "date", "free text", "empty"
 FEW = 10

@@ -13,13 +13,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from retally.datasets.account import counted
-from retally.datasets.cells import GAPS, decimal_marks
-from retally.datasets.files import MOST_BYTES, check_shape, decode, is_binary
-from retally.datasets.grid import Grid, to_columns
-from retally.datasets.layout import Rows, drop_extra_rows, find_layout, head
-from retally.datasets.options import Options
 from retally.errors import InputError
+from retally.readers.account import counted
+from retally.readers.cells import GAPS, decimal_marks
+from retally.readers.files import MOST_BYTES, check_shape, decode, is_binary
+from retally.readers.grid import Grid, to_columns
+from retally.readers.layout import Rows, drop_extra_rows, find_layout, head
+from retally.readers.options import Options
 
 # In order of preference: commas also turn up inside numbers and sentences.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
