@@ -3,15 +3,20 @@ UV ?= uv
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: reports test lint lab bench baselines lock
+.PHONY: reports pages test verify lint lab bench baselines lock
 
 reports: $(READY)
 	$(BIN)/retally build --force
 
+pages: $(READY)
+	$(BIN)/retally pages
+
 test: $(READY)
-	$(BIN)/retally verify
 	$(BIN)/retally data --fetch
 	$(BIN)/pytest -n auto --maxprocesses 4
+
+verify: $(READY)
+	$(BIN)/retally verify
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -19,7 +24,7 @@ lint: $(READY)
 	$(BIN)/mypy
 
 lab: $(READY)
-	$(BIN)/jupyter lab --ip 127.0.0.1
+	$(BIN)/retally lab
 
 bench: $(READY)
 	$(BIN)/python benchmarks/run.py

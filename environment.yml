@@ -8,17 +8,14 @@ dependencies:
   - dask>=2025.12
   - jupyterlab
   - matplotlib-base
-  - nbval
   - numba
   - numpy
   - pandas>=3.0.1
   - papermill
   - pip
   - pyarrow
-  - pytest
   - scikit-learn>=1.9.1
   - scipy
-  - seaborn
-  # pip adds retally itself, and whatever else pyproject.toml asks for.
+  # pip adds retally itself, and whatever else pyproject.toml asks for, the tests' tools included.
   - pip:
-      - --editable .
+      - --editable .[test]

@@ -95,7 +95,7 @@ def make_parser() -> ArgumentParser:
     build.add_argument("--force", action="store_true", help="rebuild reports that are current too")
     build.add_argument("--scheduler", metavar="ADDRESS", help="run on your Dask cluster")
     own = build.add_argument_group("your own data")
-    path = {"type": _absolute, "metavar": "PATH"}
+    path = {"metavar": "PATH"}
     own.add_argument(
         "--data", nargs="+", action="extend", **path, help="tables, or a folder of documents"
     )
@@ -110,6 +110,13 @@ def make_parser() -> ArgumentParser:
     verify.add_argument("--rerun", action="store_true", help="also run the notebooks again")
     verify.add_argument("--jobs", **jobs)
     verify.add_argument("--reports", **folder, help="the reports to check (default: reports)")
+
+    pages = command("pages", _pages)
+    pages.add_argument("--reports", **folder, help="the reports to render (default: reports)")
+
+    lab = command("lab", _lab)
+    lab.add_argument("--port", type=_positive, metavar="N", help="the port to listen on")
+    lab.add_argument("--no-browser", action="store_true", help="only print the address")
 
     diff = command("diff", _diff)
     for name in "old", "new":
@@ -140,11 +147,6 @@ def _given(options: Namespace, names: Any) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(options, name)) is not None}
 
 
-def _absolute(text: str) -> str:
-    # The report's notebook is later opened from its own folder. A data set's name stays a name.
-    return str(Path(text).absolute()) if Path(text).exists() else text
-
-
 def _positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise ArgumentTypeError(f"{text!r} is not a positive whole number")
@@ -171,14 +173,35 @@ def _build(options: Namespace) -> bool:
 
 def _verify(options: Namespace) -> bool:
     """check that the reports are current and unaltered"""
-    from retally.publish.checks import verify
+    from retally.publish.verify import verify
 
-    return verify(options.reports, options.keys, options.rerun, options.jobs)
+    current = verify(options.reports, options.keys)
+    if not options.rerun:
+        return current
+    from retally.publish.rerun import rerun
+
+    return rerun(options.reports, options.keys, options.jobs) and current
+
+
+def _pages(options: Namespace) -> bool:
+    """render the reports' pages again, without running a notebook"""
+    from retally.publish.site import write_pages
+
+    write_pages(options.reports)
+    return True
+
+
+def _lab(options: Namespace) -> bool:
+    """open the notebooks and reports in JupyterLab"""
+    from retally.publish.lab import open_lab
+
+    open_lab(options.port, not options.no_browser)
+    return True
 
 
 def _diff(options: Namespace) -> bool:
     """list the numbers and verdicts that differ between two runs"""
-    from retally.publish.checks import diff
+    from retally.publish.diff import diff
 
     return diff(options.old, options.new)
 
@@ -210,8 +233,8 @@ def _data(options: Namespace) -> bool:
 
 def _init(options: Namespace) -> bool:
     """copy the notebooks and data into a folder of your own"""
-    from retally.publish.study import create_study
+    from retally.publish.init import copy_compendium
 
-    create_study(options.folder)
-    print(f"Created {options.folder}. In it, run `retally build` or `jupyter lab`.")
+    copy_compendium(options.folder)
+    print(f"Created {options.folder}. In it, run `retally build` or `retally lab`.")
     return True

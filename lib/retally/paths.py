@@ -2,11 +2,20 @@
 
 import hashlib
 import os
+import tomllib
 from pathlib import Path
+from typing import Any
+
+from retally.errors import InputError
 
 PACKAGE = Path(__file__).resolve().parent
+START_PAGE = "start.ipynb"
 ROOT_VARIABLE = "RETALLY_ROOT"
 EXPORT_VARIABLE = "RETALLY_EXPORT"
+SESSION_VARIABLE = "JPY_SESSION_NAME"
+"""Jupyter's server sets this for a kernel that a person works in."""
+WHERE_IT_RUNS = frozenset({"n_jobs", "scheduler"})
+"""The parameters that can change no result."""
 
 
 def shipped() -> Path:
@@ -29,6 +38,30 @@ def root() -> Path:
 def reports() -> Path:
     """The compendium's reports; for an installed package with no study, those at hand."""
     return (Path.cwd() if root() == PACKAGE / "bundled" else root()) / "reports"
+
+
+def find(path: str) -> str:
+    """A path as JupyterLab and a build both read it: from here, or else from the compendium."""
+    here, there = Path(path).expanduser(), root() / path
+    return str(there) if there.exists() and not here.exists() else path
+
+
+def paper_folder(key: str) -> Path:
+    """Where a paper's reference, claims and printed tables are kept."""
+    return root() / "data" / "papers" / key
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """A TOML file, or a message that names it and the faulty line."""
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise InputError(f"{path} is damaged: {error}") from None
+
+
+def catalogue() -> dict[str, dict[str, Any]]:
+    """Source, licence, checksum, shape and known defects of each data set."""
+    return read_toml(root() / "data" / "catalogue.toml")
 
 
 def sha256(path: Path) -> str:

@@ -13,8 +13,8 @@ from retally.datasets import Dataset
 from retally.errors import InputError
 from retally.methods.baselines import encoded
 from retally.report import Report, outputs
-from retally.report.own_data import OwnData, splits
-from retally.report.own_data.comparison import Comparison, fitted
+from retally.your_data import OwnData, splits
+from retally.your_data.comparison import Comparison, fitted
 
 LINEAR, TREE = LogisticRegression(), DecisionTreeClassifier(random_state=0)
 ODD = ["<script>", "=1+1", "$5_{x}", "50%"]

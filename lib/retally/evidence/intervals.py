@@ -24,6 +24,8 @@ class Estimate:
     """Degrees of freedom behind the interval, from which its p-values follow."""
     printed: float | None = None
     """The paper's figure for this estimate, where one claim covers several."""
+    logarithmic: bool = False
+    """Whether the interval was found on logarithms, as a ratio's is."""
 
     def __post_init__(self) -> None:
         if np.isnan([self.value, self.low, self.high]).any():
@@ -54,16 +56,14 @@ class Estimate:
 
     def p_value(self, null: float) -> float:
         """The two-sided p-value that the interval implies: 0.05 at either end."""
+        if self.logarithmic:
+            value, low, high = np.log([self.value, self.low, self.high])
+            return Estimate(value, low, high, self.df).p_value(np.log(null)) if null > 0 else 0.0
         reach = self.value - self.low if null < self.value else self.high - self.value
         if reach <= 0:
             return float(null == self.value)
         t = stats.t.ppf(_UPPER, self.df) * abs(self.value - null) / reach
         return float(2 * stats.t.sf(t, self.df))
-
-
-def exact(value: float) -> Estimate:
-    """A count or other figure with no sampling error."""
-    return Estimate(value, value, value)
 
 
 def corrected(scores: pd.Series) -> Estimate:
@@ -90,7 +90,7 @@ def ratio(first: ArrayLike, second: ArrayLike) -> Estimate:
     """The geometric mean of `first / second` over paired, independent repeats."""
     logs = over_samples(np.log(np.asarray(first, dtype=float) / np.asarray(second, dtype=float)))
     value, low, high = np.exp([logs.value, logs.low, logs.high]).tolist()
-    return Estimate(value, low, high, logs.df)
+    return Estimate(value, low, high, logs.df, logarithmic=True)
 
 
 def log_log_slope(sizes: ArrayLike, times: ArrayLike) -> Estimate:
@@ -103,11 +103,18 @@ def bootstrap(
 ) -> Estimate:
     """A percentile interval over the test rows of one fixed split; rows stay paired."""
     arrays = [np.asarray(column) for column in columns]
-    rng, n = np.random.default_rng(seed), len(arrays[0])
-    resamples = (rng.integers(n, size=n) for _ in range(draws))
-    values = [statistic(*(array[rows] for array in arrays)) for rows in resamples]
-    low, high = np.quantile(values, [1 - _UPPER, _UPPER]).tolist()
-    return Estimate(float(statistic(*arrays)), low, high)
+    low, high = stats.bootstrap(
+        arrays,
+        statistic,
+        n_resamples=draws,
+        batch=100,
+        vectorized=False,
+        paired=True,
+        confidence_level=LEVEL,
+        method="percentile",
+        rng=seed,
+    ).confidence_interval
+    return Estimate(float(statistic(*arrays)), float(low), float(high))
 
 
 def proportion(successes: int, trials: int) -> Estimate:

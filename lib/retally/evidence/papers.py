@@ -1,8 +1,6 @@
 """A paper as data: its reference, its tables and figures, our departures, and its claims."""
 
-import tomllib
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from retally import paths
@@ -20,8 +18,10 @@ RULES = {
     "contradicted if it is outside and further away.",
     "greater": "Supported if the interval lies wholly above {threshold:g}; "
     "contradicted if it lies wholly below.",
-    "as-good": "Supported if the interval starts above -0.01; contradicted if it ends below.",
-    "agree": "Supported if the interval starts above 95%; contradicted if it ends below.",
+    "as-good": "Supported if the interval starts above {threshold:g}; "
+    "contradicted if it ends below.",
+    "agree": "Supported if the interval starts above {threshold:.0%}; "
+    "contradicted if it ends below.",
     "linear": "Supported if the slope's interval lies inside 0.8 to 1.2; "
     "contradicted if it lies wholly outside.",
     "protocol": "Contradicted if the cells miss the protocol's lattice, or fit a coarser one with "
@@ -29,6 +29,7 @@ RULES = {
     "arithmetic": "Supported if it holds; contradicted if it does not.",
     "not-testable": "No test is possible.",
 }
+_THRESHOLDS = {"as-good": -0.01, "agree": 0.95}
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Claim:
     basis: str
     unit: str = "points"
     printed: float | None = None
-    threshold: float = 0.0
+    threshold: float | None = None
     readings: list[str] = field(default_factory=list)
     """The other readings of the paper under which it must also be judged."""
     timing: bool = False
@@ -58,9 +59,14 @@ class Claim:
                 raise ValueError(f"Claim {self.id!r}: {name} must be one of {list(allowed)}.")
 
     @property
+    def bar(self) -> float:
+        """What the interval must clear: the claim's `threshold`, or else its rule's usual one."""
+        return _THRESHOLDS.get(self.rule, 0.0) if self.threshold is None else self.threshold
+
+    @property
     def rule_text(self) -> str:
         """The decision rule in words."""
-        return RULES[self.rule].format(threshold=self.threshold)
+        return RULES[self.rule].format(threshold=self.bar)
 
 
 @dataclass(frozen=True)
@@ -80,19 +86,14 @@ class Paper:
     departures: list[dict[str, str]]
     """`what` we do differently, and `why`."""
     claims: dict[str, Claim]
-
-
-def paper_folder(key: str) -> Path:
-    """Where a paper's reference, claims and printed tables are kept."""
-    return paths.root() / "data" / "papers" / key
+    parameters: dict[str, Any] = field(default_factory=dict)
+    """Those of the replication. A run with others says so, whatever its notebook's first cell."""
 
 
 def read_paper(key: str) -> Paper:
     """Read `paper.toml` and `claims.toml`."""
-    about, claims = (
-        tomllib.loads((paper_folder(key) / name).read_text(encoding="utf-8"))
-        for name in ("paper.toml", "claims.toml")
-    )
+    folder = paths.paper_folder(key)
+    about, claims = (paths.read_toml(folder / name) for name in ("paper.toml", "claims.toml"))
     return Paper(
         key=key,
         exhibits=about.pop("exhibit", []),

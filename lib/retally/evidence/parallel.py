@@ -1,5 +1,6 @@
 """Where independent tasks run: on this machine's cores, or on a Dask cluster."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
@@ -8,6 +9,7 @@ from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from retally import paths
 from retally.errors import InputError
 
 Item = TypeVar("Item")
@@ -33,24 +35,30 @@ def use_workers(n_jobs: int, scheduler: str | None = None) -> None:
     _workers.update(backend="dask", n_jobs=-1, client=client)
 
 
-def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """`function` of each item, in order."""
+def parallel_map(
+    function: Callable[[Item], Result], items: Iterable[Item], counting: str = "tasks"
+) -> list[Result]:
+    """`function` of each item, in order. `counting` tells the progress bar what the items are."""
     tasks = [delayed(_alone)(function, item) for item in items]
-    with parallel_config(**_workers):
-        results = Parallel(return_as="generator")(tasks)
-        shown = tqdm(
-            results, total=len(tasks), file=sys.stdout, leave=False, disable=not _watched()
-        )
-        return list(shown)
+    # A bar would change a saved output at every run, so only Jupyter's own sessions get one.
+    hidden = paths.SESSION_VARIABLE not in os.environ
+    layout = "{n} of {total} {desc} |{bar:20}| {remaining} left"
+    bar = tqdm(
+        total=len(tasks),
+        desc=counting,
+        bar_format=layout,
+        file=sys.stdout,
+        leave=False,
+        disable=hidden,
+    )
+    with parallel_config(**_workers), bar:
+        results = []
+        for result in Parallel(return_as="generator")(tasks):
+            results.append(result)
+            bar.update()
+        return results
 
 
 def _alone(function: Callable[[Item], Result], item: Item) -> Result:
     with parallel_config(backend="sequential"):
         return function(item)
-
-
-def _watched() -> bool:
-    """Whether a person is running the notebook: papermill and nbval allow no input."""
-    ipython = sys.modules.get("IPython")
-    kernel = getattr(ipython and ipython.get_ipython(), "kernel", None)
-    return kernel is not None and bool(kernel.get_parent()["content"].get("allow_stdin"))

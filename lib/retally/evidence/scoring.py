@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from retally.datasets.dataset import Dataset
-from retally.evidence.folds import Fold
+from retally.evidence.folds import Fold, make_folds
 from retally.evidence.parallel import parallel_map
 
 Metric = Callable[[Any, Any], float]
@@ -28,25 +28,46 @@ def balanced_accuracy(truth: Any, predicted: Any) -> float:
     return float(np.mean(np.bincount(classes, right) / np.bincount(classes)))
 
 
-def over_folds(trial: Trial, data: Dataset, folds: Sequence[Fold]) -> pd.DataFrame:
+def over_folds(
+    trial: Trial, data: Dataset, folds: Sequence[Fold], counting: str = ""
+) -> pd.DataFrame:
     """Call `trial(train, test, seed)` on each fold; its named numbers become the columns.
 
     Tuples as names give columns with several levels. The index holds each fold's sizes, which
-    the corrected interval needs, so any arithmetic on the columns keeps them.
+    the corrected interval needs, so any arithmetic on the columns keeps them. `counting` tells
+    the progress bar what the folds are for.
     """
-    rows = parallel_map(partial(_on_fold, trial, data), folds)
-    index = pd.MultiIndex.from_tuples(
-        [(fold.repeat, fold.number, len(fold.train), len(fold.test)) for fold in folds],
-        names=["repeat", "fold", "n_train", "n_test"],
-    )
-    return pd.DataFrame(rows).set_axis(index)
+    tasks = [(data.name, data, fold) for fold in folds]
+    return _run(trial, tasks, counting or data.name).droplevel("data")
+
+
+def over_tables(
+    trial: Trial, tables: Mapping[str, Dataset], n_splits: int, seed: int, counting: str = ""
+) -> pd.DataFrame:
+    """`over_folds` on `n_splits` folds of each table, with its name as the index's level "data"."""
+    tasks = [
+        (name, table, fold)
+        for name, table in tables.items()
+        for fold in make_folds(table, n_splits, seed=seed)
+    ]
+    return _run(trial, tasks, counting or f"{len(tables)} tables")
+
+
+def score_each(
+    models: Mapping[str, Any], train: Dataset, test: Dataset, seed: int, metric: Metric = accuracy
+) -> dict[str, float]:
+    """The plainest trial: fit a fresh copy of each model, and score it on the test rows."""
+    return {
+        name: metric(test.y, seeded(model, seed).fit(train.X, train.y).predict(test.X))
+        for name, model in models.items()
+    }
 
 
 def evaluate(
     models: Mapping[str, Any], data: Dataset, folds: Sequence[Fold], metric: Metric = accuracy
 ) -> pd.DataFrame:
-    """Fit a fresh copy of each model on each fold and score it on the fold's test rows."""
-    return over_folds(partial(_score_each, models, metric), data, folds)
+    """`score_each` on every fold: one column a model."""
+    return over_folds(partial(score_each, models, metric=metric), data, folds)
 
 
 def seeded(model: Any, seed: int) -> Any:
@@ -56,14 +77,15 @@ def seeded(model: Any, seed: int) -> Any:
     return clone(model).set_params(**dict.fromkeys(unset, seed))
 
 
-def _on_fold(trial: Trial, data: Dataset, fold: Fold) -> pd.Series:
+def _run(trial: Trial, tasks: list[tuple[str, Dataset, Fold]], counting: str) -> pd.DataFrame:
+    rows = parallel_map(partial(_on_fold, trial), tasks, f"folds: {counting}")
+    index = pd.MultiIndex.from_tuples(
+        [(name, f.repeat, f.number, len(f.train), len(f.test)) for name, _, f in tasks],
+        names=["data", "repeat", "fold", "n_train", "n_test"],
+    )
+    return pd.DataFrame(rows).set_axis(index)
+
+
+def _on_fold(trial: Trial, task: tuple[str, Dataset, Fold]) -> pd.Series:
+    _, data, fold = task
     return pd.Series(trial(data.take(fold.train), data.take(fold.test), fold.seed), dtype=float)
-
-
-def _score_each(
-    models: Mapping[str, Any], metric: Metric, train: Dataset, test: Dataset, seed: int
-) -> dict[str, float]:
-    return {
-        name: metric(test.y, seeded(model, seed).fit(train.X, train.y).predict(test.X))
-        for name, model in models.items()
-    }

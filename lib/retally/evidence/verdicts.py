@@ -9,8 +9,6 @@ from retally.evidence.intervals import LEVEL, Estimate
 from retally.evidence.papers import CONTRADICTED, INCONCLUSIVE, NOT_TESTABLE, SUPPORTED, Claim
 
 MATCH_TOLERANCE = 0.02
-AS_GOOD_MARGIN = -0.01
-AGREEMENT = 0.95
 LINEAR_SLOPES = 0.8, 1.2
 
 
@@ -139,11 +137,7 @@ def _boundaries(claim: Claim, evidence: Estimate) -> tuple[float, ...]:
         if (printed := printed_value(claim, evidence)) is None:
             raise ValueError(f"Claim {claim.id!r} has no printed value to match.")
         return (printed,)
-    if claim.rule == "linear":
-        return LINEAR_SLOPES
-    return (
-        {"greater": claim.threshold, "as-good": AS_GOOD_MARGIN, "agree": AGREEMENT}[claim.rule],
-    )
+    return LINEAR_SLOPES if claim.rule == "linear" else (claim.bar,)
 
 
 def _verdict(supported: bool, contradicted: bool) -> str:
@@ -160,6 +154,9 @@ def _favour(claim: Claim, evidence: Comparison) -> float:
         return 0.0
     if claim.rule in ("matches", "linear"):
         return -abs(evidence.value - float(np.mean(_boundaries(claim, evidence))))
+    if decide(claim, evidence) == SUPPORTED:
+        # Of comparisons that hold, the weakest is the one nearest to failing, whatever its size.
+        return -evidence.p_value(claim.bar)
     return round(evidence.value, 10)
 
 

@@ -7,7 +7,6 @@ from retally.errors import InputError
 from retally.escape import for_latex, for_markdown
 from retally.publish import record
 from retally.publish.record import Record
-from retally.publish.verify import altered
 from retally.suggest import suggestion
 
 _BASES = {
@@ -22,7 +21,7 @@ def cite(reports: Path, claim_id: str, style: str = "text") -> str:
     """The sentence for a claim, as "text", "markdown" or "latex" with BibTeX."""
     folder, claim = _find(reports, claim_id)
     run = record.read_record(folder)
-    if altered(folder, run, "claims.csv"):
+    if any(record.altered(folder, {"claims.csv": run["files"]["claims.csv"]})):
         raise InputError(f"{folder / 'claims.csv'} was altered after the run: build it again.")
     text, anchor = sentence(run, claim), location(claim)
     if style == "markdown":
@@ -124,7 +123,7 @@ def _report_key(run: Record) -> str:
 
 
 def _find(reports: Path, claim_id: str) -> tuple[Path, dict[str, str]]:
-    folders = record.report_folders(reports).values()
+    folders = record.chosen_reports(reports).values()
     claims = {r["id"]: (f, r) for f in folders for r in record.read_rows(f / "claims.csv")}
     if not claims:
         raise InputError(f"There are no verdicts in {reports}; `retally build` makes them.")

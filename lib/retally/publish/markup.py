@@ -11,7 +11,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from retally import marks
+from retally import badges
 from retally.escape import for_markdown
 from retally.publish import cite, record
 
@@ -27,7 +27,12 @@ def render(template: str, **values: Any) -> str:
         keep_trailing_newline=True,
     )
     environment.filters["markdown"] = for_markdown
-    shared = {"cite": cite, "caveat": record.caveat, "marks": marks.MARKS, "colours": marks.COLOURS}
+    shared = {
+        "cite": cite,
+        "caveat": record.caveat,
+        "marks": badges.MARKS,
+        "colours": badges.COLOURS,
+    }
     return environment.get_template(template).render(shared | values)
 
 

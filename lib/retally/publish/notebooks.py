@@ -1,55 +1,60 @@
-"""The source notebooks: which there are, their parameters, and the cells that a run uses."""
+"""The source notebooks: which there are, their cells and their parameters."""
 
 import ast
-import hashlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from retally import parts, paths
+from retally import paths
 from retally.errors import InputError
 from retally.suggest import suggestion
 
-
-def notebook_path(key: str) -> Path:
-    """Where a paper's notebook is."""
-    return paths.root() / "notebooks" / f"{key}.ipynb"
+PARAMETER_TAGS = frozenset({"parameters", "injected-parameters"})
 
 
-def chosen_keys(wanted: Sequence[str] = ()) -> list[str]:
+def notebook_path(key: str, own_data: bool = False) -> Path:
+    """Where a paper's replication is, or the notebook that tries its method on a user's data."""
+    return paths.root() / "notebooks" / ("your-data" if own_data else "") / f"{key}.ipynb"
+
+
+def chosen_keys(wanted: Sequence[str] = (), own_data: bool = False) -> list[str]:
     """The keys asked for, or else every notebook that has a folder in `data/papers/`."""
     folders = sorted((paths.root() / "data" / "papers").iterdir())
-    known = [folder.name for folder in folders if notebook_path(folder.name).is_file()]
+    known = [folder.name for folder in folders if notebook_path(folder.name, own_data).is_file()]
+    place = notebook_path("", own_data).parent
+    if not known:
+        raise InputError(f"There is no paper's notebook in {place}.")
     for key in wanted:
         if key not in known:
             raise InputError(f"There is no notebook {key!r}. {suggestion(key, known)}")
     return list(dict.fromkeys(wanted)) or known
 
 
-def default_parameters(key: str) -> dict[str, Any]:
+def read_cells(notebook: Path) -> list[dict[str, Any]]:
+    """A notebook's cells, each with its source as one text."""
+    try:
+        cells = json.loads(notebook.read_bytes())["cells"]
+        return [cell | {"source": "".join(cell["source"])} for cell in cells]
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{notebook} is damaged: it cannot be read as a notebook.") from error
+
+
+def tags(cell: Mapping[str, Any]) -> list[str]:
+    """A cell's tags."""
+    return list(cell["metadata"].get("tags", []))
+
+
+def saved_parameters(notebook: Path) -> dict[str, Any]:
     """The literals in the cell tagged `parameters`."""
-    cells = _cells(notebook_path(key))
-    source = "\n".join("".join(cell["source"]) for cell in cells if "parameters" in tags(cell))
+    source = "\n".join(c["source"] for c in read_cells(notebook) if "parameters" in tags(c))
     try:
         statements: list[Any] = ast.parse(source).body
         return {each.targets[0].id: ast.literal_eval(each.value) for each in statements}
     except (SyntaxError, ValueError, AttributeError) as error:
-        raise InputError(f"The parameters cell of {key} may hold only `name = literal`.") from error
-
-
-def cells_checksum(notebook: Path) -> str:
-    """Of what was written in a notebook: JupyterLab saves outputs and metadata on any run."""
-    cells = [(cell["cell_type"], tags(cell), "".join(cell["source"])) for cell in _cells(notebook)]
-    return hashlib.sha256(json.dumps([cell for cell in cells if cell[-1]]).encode()).hexdigest()
-
-
-def _cells(notebook: Path) -> list[Any]:
-    try:
-        return list(json.loads(notebook.read_bytes())["cells"])
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{notebook} is damaged: it cannot be read as a notebook.") from error
+        message = f"The parameters cell of {notebook} may hold only `name = literal`."
+        raise InputError(message) from error
 
 
 def typed(text: str, default: Any) -> Any:
@@ -60,18 +65,3 @@ def typed(text: str, default: Any) -> Any:
         with suppress(ValueError, SyntaxError, TypeError):
             return json.loads(json.dumps(parse(text)))
     return text
-
-
-def tags(cell: Mapping[str, Any]) -> list[str]:
-    """A cell's tags."""
-    return list(cell["metadata"].get("tags", []))
-
-
-def applicable_cells(cells: Sequence[Any], has_own_data: bool) -> Iterator[Any]:
-    """The cells outside the part that this run skips."""
-    part = parts.BOTH
-    for cell in cells:
-        if cell["cell_type"] == "code":
-            part = parts.started_part(cell["source"]) or part
-        if parts.applies(part, has_own_data):
-            yield cell

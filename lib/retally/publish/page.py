@@ -9,29 +9,64 @@ from typing import Any
 import nbformat
 from markupsafe import Markup
 
-from retally import parts
-from retally.publish import record
+from retally.errors import InputError
+from retally.publish import checksums, record
 from retally.publish.markup import Prose, python_html, render
-from retally.publish.notebooks import applicable_cells
+from retally.publish.notebooks import PARAMETER_TAGS, notebook_path, tags
+from retally.publish.replacing import overwrite, write_whole
 
 Block = dict[str, Any]
 
 
+def write_page(folder: Path) -> None:
+    """Render a report's page, with the prose that its source notebook has now. Nothing runs."""
+    run = record.read_record(folder)
+    if altered := record.altered_results(folder, run):
+        raise InputError(f"In {folder}, {altered[0]}, so build it again.")
+    files = run["files"]
+    if _reword(folder, run):
+        files[record.NOTEBOOK] = checksums.of_output(folder / record.NOTEBOOK)
+    overwrite(folder / record.PAGE, render_page(folder, run), files.get(record.PAGE))
+    files[record.PAGE] = checksums.of_output(folder / record.PAGE)
+    run["presentation"] = record.presentation(run)
+    write_whole(folder / record.RECORD, record.as_json(run))
+
+
+def _reword(folder: Path, run: record.Record) -> bool:
+    """Give the executed notebook the prose and comments of its source, if the code is the same."""
+    key, own_data = run["paper"]["key"], run["standing"] == record.OWN_DATA
+    if record.sources(key, own_data) != run["sources"]:
+        return False
+    executed = nbformat.read(folder / record.NOTEBOOK, as_version=4)
+    ran = [cell for cell in executed.cells if checksums.is_code(cell)]
+    executed.cells = []
+    for cell in nbformat.read(notebook_path(key, own_data), as_version=4).cells:
+        if not checksums.is_code(cell):
+            executed.cells.append(cell)
+        elif "parameters" not in tags(cell):
+            executed.cells.append(nbformat.from_dict(ran.pop(0) | {"source": cell.source}))
+        while "parameters" in tags(cell) and ran and PARAMETER_TAGS.intersection(tags(ran[0])):
+            executed.cells.append(ran.pop(0))
+    text = nbformat.writes(executed) + "\n"
+    overwrite(folder / record.NOTEBOOK, text, run["files"][record.NOTEBOOK])
+    return True
+
+
 def render_page(folder: Path, run: record.Record) -> str:
     """The verdicts first, then the notebook with its code folded, then coverage and provenance."""
-    notebook = nbformat.read(folder / "report.ipynb", as_version=4)
+    notebook = nbformat.read(folder / record.NOTEBOOK, as_version=4)
     own_data, prose = run["standing"] == record.OWN_DATA, Prose()
     blocks: list[Block] = []
     opening = Markup()
-    for cell in applicable_cells(notebook.cells, own_data):
+    for cell in notebook.cells:
         if cell.cell_type == "markdown" and cell.source.startswith("# ") and not blocks:
             opening = prose.html(cell.source)
         elif cell.cell_type == "markdown":
             blocks.append({"kind": "prose", "html": prose.html(cell.source)})
-        elif cell.cell_type == "code" and not parts.started_part(cell.source):
+        elif cell.cell_type == "code":
             _add_code(blocks, cell.source)
             blocks += _outputs(cell)
-    downloads = [p.relative_to(folder).as_posix() for p in sorted(folder.rglob("*.csv"))]
+    downloads = [name for name in run["files"] if name.endswith(".csv")]
     return render(
         "report.html",
         run=run,

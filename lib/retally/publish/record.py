@@ -1,20 +1,23 @@
 """`run.json`: what a report was made from, and what it consists of."""
 
 import csv
-import hashlib
 import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from retally import paths
 from retally.errors import InputError
 from retally.escape import from_spreadsheet
-from retally.publish.notebooks import cells_checksum, notebook_path
+from retally.publish import checksums
+from retally.publish.notebooks import notebook_path, read_cells
+from retally.suggest import suggestion
 
 Record = dict[str, Any]
 
-FORMAT = 1
-RECORD = "run.json"
+FORMAT = 2
+RECORD, NOTEBOOK, PAGE = "run.json", "report.ipynb", "index.html"
 SITE_RECORD = "retally.json"
 SITE_FILES = ("index.html", "README.md", "claims.csv")
 TOLERANCE = {"absolute": 0.002, "relative": 0.002}
@@ -26,7 +29,7 @@ REPLICATION, QUICK, OTHER_PARAMETERS, OWN_DATA = (
     "other parameters",
     "own data",
 )
-_WHERE_IT_RUNS = ("n_jobs", "scheduler")
+_PAGE_MAKERS = ("templates/[!.]*", "page.py", "site.py", "markup.py", "cite.py")
 
 
 def read_record(folder: Path, name: str = RECORD) -> Record:
@@ -42,8 +45,25 @@ def read_record(folder: Path, name: str = RECORD) -> Record:
 
 
 def report_folders(reports: Path) -> dict[str, Path]:
-    """The reports in a folder, by key."""
-    return {file.parent.name: file.parent for file in sorted(reports.glob(f"[!.]*/{RECORD}"))}
+    """The reports in a folder, by key. A renamed copy, or another program's run.json, is none."""
+    found = {}
+    for file in sorted(reports.glob(f"[!.]*/{RECORD}")):
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            if json.loads(file.read_bytes())["paper"]["key"] == file.parent.name:
+                found[file.parent.name] = file.parent
+    return found
+
+
+def chosen_reports(path: Path, keys: Sequence[str] = ()) -> dict[str, Path]:
+    """The reports with these keys, or all; `path` is one report or a folder of them."""
+    single = (path / RECORD).exists() and not (path / SITE_RECORD).exists()
+    found = {read_record(path)["paper"]["key"]: path} if single else report_folders(path)
+    if not found:
+        raise InputError(f"There are no reports in {path}; `retally build` makes them.")
+    for key in keys:
+        if key not in found:
+            raise InputError(f"There is no report {key!r} in {path}. {suggestion(key, found)}")
+    return {key: found[key] for key in keys or found}
 
 
 def read_rows(path: Path) -> list[dict[str, str]]:
@@ -54,38 +74,72 @@ def read_rows(path: Path) -> list[dict[str, str]]:
         return [{k: from_spreadsheet(v) for k, v in row.items()} for row in csv.DictReader(file)]
 
 
-def sources(key: str) -> dict[str, str]:
-    """Checksums of the notebook's cells and of its paper's claims and printed tables."""
-    root, notebook = paths.root(), notebook_path(key)
-    found = checksums(root, list((root / "data" / "papers" / key).rglob("[!.]*")))
-    if notebook.is_file():
-        found[notebook.relative_to(root).as_posix()] = cells_checksum(notebook)
-    return found
+def untimed_results(report: Path, run: Record) -> dict[str, dict[int, list[str]]]:
+    """The rows that a rerun should repeat, by file and by line, from 0."""
+    tables = (e for e in run["exhibits"] if e["kind"] == "table" and not e["timing"])
+    # The verdicts table holds rounded numbers within sentences; comparisons.csv has them in full.
+    names = {f"tables/{each['name']}.csv" for each in tables} - {"tables/verdicts.csv"}
+    results = {}
+    for name in sorted(names | {"comparisons.csv"}):
+        with (
+            suppress(FileNotFoundError),
+            (report / name).open(encoding="utf-8", newline="") as file,
+        ):
+            rows = list(csv.reader(file)) or [[]]
+            marked = rows[0][-1:] == ["timing"]
+            results[name] = {n: r for n, r in enumerate(rows) if not (marked and r[-1] == "True")}
+    return results
 
 
-def checksums(base: Path, files: list[Path]) -> dict[str, str]:
-    """SHA-256 by path, relative to `base`."""
-    names = {file.relative_to(base).as_posix(): file for file in files if file.is_file()}
-    return {name: paths.sha256(names[name]) for name in sorted(names)}
+def altered(base: Path, written: Mapping[str, str]) -> Iterator[str]:
+    """A line for each of these files that is not as it was written."""
+    for name, checksum in written.items():
+        if not checksums.is_unaltered(base / name, checksum):
+            yield f"{name} {'has changed' if (base / name).exists() else 'is missing'}"
+
+
+def altered_results(report: Path, run: Record) -> list[str]:
+    """`altered`, for the files that only a run can give back: all but the page."""
+    return list(altered(report, {name: c for name, c in run["files"].items() if name != PAGE}))
+
+
+def sources(key: str, own_data: bool) -> dict[str, str]:
+    """Checksums of the notebook's code, and of its paper's claims and printed tables."""
+    root = paths.root()
+    files = [notebook_path(key, own_data), *paths.paper_folder(key).rglob("*")]
+    names = sorted(file.relative_to(root).as_posix() for file in files if file.is_file())
+    # Editors leave checkpoints and backups beside a file.
+    kept = (name for name in names if "/." not in name and not name.endswith("~"))
+    return {name: checksums.of_input(root / name) for name in kept}
+
+
+def presentation(run: Record) -> str:
+    """A checksum of what shapes a page and no result: the templates and the notebook's prose."""
+    notebook = notebook_path(run["paper"]["key"], run["standing"] == OWN_DATA)
+    cells = read_cells(notebook) if notebook.is_file() else []
+    cells = [cell for cell in cells if checksums.is_code(cell) or cell["cell_type"] == "markdown"]
+    prose = [cell["source"] if cell["cell_type"] == "markdown" else None for cell in cells]
+    files = (file for each in _PAGE_MAKERS for file in sorted(Path(__file__).parent.glob(each)))
+    return checksums.digest([prose, [checksums.of_input(file) for file in files]])
 
 
 def result_parameters(parameters: dict[str, Any]) -> dict[str, Any]:
     """The parameters that can change a result."""
-    return {name: value for name, value in parameters.items() if name not in _WHERE_IT_RUNS}
+    return {name: value for name, value in parameters.items() if name not in paths.WHERE_IT_RUNS}
 
 
-def changed_parameters(parameters: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
-    """Those that depart from the notebook's own."""
-    return {k: v for k, v in result_parameters(parameters).items() if v != defaults.get(k)}
+def changed_parameters(parameters: dict[str, Any], usual: dict[str, Any]) -> dict[str, Any]:
+    """Those that can change a result and depart from `usual`."""
+    return {k: v for k, v in result_parameters(parameters).items() if v != usual.get(k)}
 
 
-def standing(parameters: dict[str, Any], defaults: dict[str, Any]) -> str:
+def kind_of_run(parameters: dict[str, Any], changed: dict[str, Any]) -> str:
     """Whether a run is the replication, and if not, why not."""
-    if parameters["data"] is not None:
+    if "data" in parameters:
         return OWN_DATA
     if parameters["profile"] == "quick":
         return QUICK
-    return OTHER_PARAMETERS if changed_parameters(parameters, defaults) else REPLICATION
+    return OTHER_PARAMETERS if changed else REPLICATION
 
 
 def caveat(record: Record) -> str:
@@ -99,11 +153,11 @@ def caveat(record: Record) -> str:
     }[record["standing"]]
 
 
-def fingerprint(record: Record) -> str:
-    """Twelve digits that identify a report's code, data and parameters."""
-    inputs = [record[name] for name in ("sources", "library", "data")]
-    text = json.dumps([*inputs, result_parameters(record["parameters"])], sort_keys=True)
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+def fingerprint(report: Path, run: Record) -> str:
+    """Twelve digits that identify a report's parameters, data, claims and untimed results."""
+    claims = run["sources"][f"data/papers/{run['paper']['key']}/claims.toml"]
+    inputs = [result_parameters(run["parameters"]), run["data"], claims]
+    return checksums.digest([*inputs, untimed_results(report, run)])[:12]
 
 
 def as_json(record: Record) -> str:

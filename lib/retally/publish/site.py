@@ -2,13 +2,28 @@
 
 import csv
 import io
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from retally.errors import InputError
 from retally.escape import for_spreadsheet
-from retally.publish import cite, record
-from retally.publish.folders import write_whole
+from retally.publish import checksums, cite, record
 from retally.publish.markup import render
+from retally.publish.page import write_page
+from retally.publish.replacing import overwrite, write_whole, writing_in
+
+
+def write_pages(reports: Path) -> None:
+    """`retally pages`: render every page anew. A report of an earlier format keeps its own."""
+    record.chosen_reports(reports)
+    with writing_in(reports):
+        try:
+            for folder in record.report_folders(reports).values():
+                if record.read_record(folder)["format"] == record.FORMAT:
+                    write_page(folder)
+        finally:
+            write_site(reports)
 
 
 def write_site(out: Path) -> None:
@@ -20,10 +35,13 @@ def write_site(out: Path) -> None:
     reports.sort(key=lambda report: -len(report["pairs"]))
     texts = {name: render(name, reports=reports) for name in ("index.html", "README.md")}
     texts["claims.csv"] = _ledger(reports)
+    written = {}
+    with suppress(InputError):
+        written = record.read_record(out, record.SITE_RECORD)["files"]
     for name, text in texts.items():
-        write_whole(out / name, text)
+        overwrite(out / name, text, written.get(name))
     files = [out / name for name in texts] + [each["folder"] / record.RECORD for each in reports]
-    site = {"format": record.FORMAT, "files": record.checksums(out, files)}
+    site = {"format": record.FORMAT, "files": checksums.of_outputs(out, files)}
     write_whole(out / record.SITE_RECORD, record.as_json(site))
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from retally.badges import MARKS
 from retally.evidence.intervals import Estimate
 from retally.evidence.papers import Claim, Paper
 from retally.evidence.verdicts import Comparison, Judgement, changed_by_holm, printed_value
@@ -34,13 +35,13 @@ class Ledger:
         self._judged[claim_id, reading] = Judgement(claim, named)
         return self._judged[claim_id, reading]
 
-    def unjudged(self) -> list[str]:
-        """The claims and listed readings that have no verdict yet."""
+    def unjudged(self, timing: bool | None = None) -> list[str]:
+        """The claims and listed readings that have no verdict yet; `timing` picks among them."""
         return [
             f"claim {claim.id}" + ("" if reading == PRIMARY else f" under {reading!r}")
             for claim in self.paper.claims.values()
             for reading in (PRIMARY, *claim.readings)
-            if (claim.id, reading) not in self._judged
+            if (claim.id, reading) not in self._judged and timing in (None, claim.timing)
         ]
 
     def holm(self) -> tuple[int, set[str]]:
@@ -67,6 +68,19 @@ class Ledger:
         """Verdicts by claim and reading, for the untimed claims that list other readings."""
         claims = (c for c in self.paper.claims.values() if c.readings and not c.timing)
         return pd.DataFrame.from_dict({c.id: self.by_reading(c.id) for c in claims}, "index")
+
+    def summary(self, timing: bool) -> pd.DataFrame:
+        """A row to read for each claim, judged or not, that does or does not rest on timings."""
+        reopened, rows = self.holm()[1], []
+        for id_ in (claim.id for claim in self.paper.claims.values() if claim.timing == timing):
+            if judgement := self._judged.get((id_, PRIMARY)):
+                verdict = f"{MARKS[judgement.verdict]} {judgement.verdict}" + " †" * (
+                    id_ in reopened
+                )
+                rows.append((id_, verdict, judgement.finding, self._robustness(judgement)))
+            else:
+                rows.append((id_, "not run yet", "", ""))
+        return pd.DataFrame(rows, columns=["claim", "verdict", "finding", "under other readings"])
 
     def by_reading(self, claim_id: str) -> dict[str, str]:
         """A claim's verdict under its primary reading and each other one judged so far."""

@@ -6,8 +6,8 @@ from typing import Any
 
 from IPython.display import publish_display_data
 
+from retally.badges import COLOURS, MARKS
 from retally.evidence.verdicts import Judgement, describe
-from retally.marks import COLOURS, MARKS
 
 
 def show(html: str, text: str, **tag: Any) -> None:

@@ -31,8 +31,8 @@ def hardware() -> dict[str, Any]:
     }
 
 
-def library_in_use() -> dict[str, str]:
-    """The checksum of each module of retally that this process has imported."""
+def modules_in_use() -> list[str]:
+    """The files of retally that this process has imported."""
     modules = (module for name, module in sys.modules.items() if name.split(".")[0] == "retally")
-    files = sorted(Path(str(module.__file__)).resolve() for module in modules)
-    return {file.relative_to(paths.PACKAGE).as_posix(): paths.sha256(file) for file in files}
+    files = (Path(str(module.__file__)).resolve() for module in modules)
+    return sorted(file.relative_to(paths.PACKAGE).as_posix() for file in files)

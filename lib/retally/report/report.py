@@ -3,24 +3,23 @@
 import json
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
-from IPython.core.interactiveshell import InteractiveShell
 from matplotlib.figure import Figure
 
-from retally import parts, paths
+from retally import paths
 from retally.datasets import Dataset, load
-from retally.evidence.papers import paper_folder, read_paper
+from retally.evidence.papers import read_paper
 from retally.evidence.parallel import use_workers
-from retally.marks import MARKS
-from retally.report import figures, outputs, provenance, tables
+from retally.report import figures, outputs, plots, provenance, tables
 from retally.report.ledger import PRIMARY, Evidence, Ledger
 from retally.report.parameters import Allowed, checked_parameters
+from retally.report.staleness import ParameterWatch
 
 
 class Report:
@@ -30,40 +29,51 @@ class Report:
     ----------
     key : str
         Names the notebook and its folder in `data/papers/`.
-    namespace : mapping
+    namespace : dict
         The notebook's `globals()`, from which the parameters are read and checked.
     **choices
         For each choice that the paper leaves open: a tuple of options, `whole` or `number`.
+
+    Attributes
+    ----------
+    earlier : dict
+        After a change of parameters, the variables that were computed with the old ones.
     """
 
     def __init__(
-        self, key: str, namespace: Mapping[str, Any], /, **choices: Allowed | tuple[Any, ...]
+        self, key: str, namespace: dict[str, Any], /, **choices: Allowed | tuple[Any, ...]
     ) -> None:
         self.parameters = checked_parameters(namespace, choices)
         self.paper = read_paper(key)
         self.ledger = Ledger(self.paper)
         self.quick = self.parameters["profile"] == "quick"
-        self.has_own_data = self.parameters["data"] is not None
+        self._judges = "data" not in self.parameters
         export = os.environ.get(paths.EXPORT_VARIABLE)
         self.export_folder = Path(export) if export else None
         self._exhibits: dict[str, dict[str, Any]] = {}
         self.checksums: dict[str, str] = {}
         use_workers(self.parameters["n_jobs"], self.parameters["scheduler"])
         figures.use_style()
+        self._watch = ParameterWatch(namespace, self.parameters.keys() - paths.WHERE_IT_RUNS)
+        self.earlier = self._watch.set_aside
+        self._say_what_kind_of_run()
+
+    def _say_what_kind_of_run(self) -> None:
+        if self.earlier:
+            self.say(
+                "What was computed with the old ones has moved to report.earlier, so run the cells "
+                "below again, in order.",
+                lead="The parameters have changed.",
+            )
         if self.quick:
             self.say("Its experiments are cut down, so do not cite it.", lead="A quick run.")
-
-    def part(self, name: str) -> None:
-        """Start the part "replication", "own data" or "both"; skip it if it does not apply."""
-        if name not in parts.PARTS:
-            raise ValueError(f"A part is one of {parts.PARTS}, not {name!r}.")
-        transformers = InteractiveShell.instance().input_transformers_post
-        if _skip_cell in transformers:
-            transformers.remove(_skip_cell)
-        if not parts.applies(name, self.has_own_data):
-            transformers.append(_skip_cell)
-            state = "set" if self.has_own_data else "not set"
-            self.say(f"The code of this part is skipped, because the parameter data is {state}.")
+        changes = [
+            f"{name} is {self.parameters[name]!r} where the replication has {value!r}"
+            for name, value in self.paper.parameters.items()
+            if self._judges and name != "profile" and self.parameters[name] != value
+        ]
+        if changes:
+            self.say(f"Here {', and '.join(changes)}.", lead="A run with other parameters.")
 
     def load(self, source: Any, **options: Any) -> Dataset:
         """`retally.load`, with the data's checksum entered in the run's record."""
@@ -73,10 +83,11 @@ class Report:
 
     def printed(self, name: str) -> pd.DataFrame:
         """A table as the paper prints it."""
-        return pd.read_csv(paper_folder(self.paper.key) / "printed" / f"{name}.csv")
+        return pd.read_csv(paths.paper_folder(self.paper.key) / "printed" / f"{name}.csv")
 
     def say(self, text: str, lead: str = "") -> None:
         """A paragraph that depends on the run. It is plain text, never markup."""
+        self._watch.check()
         outputs.show_paragraph(" ".join(text.split()), lead)
 
     def table(
@@ -108,13 +119,13 @@ class Report:
         self, name: str, figure: Figure, caption: str, *, alt: str, covers: Sequence[str] = ()
     ) -> None:
         """Show a figure, and export it as PNG and PDF. `alt` describes it to one who can't see."""
+        plt.close(figure)
         exhibit = self._enter("figure", name, caption, covers)
         png, width = figures.as_png(figure), round(figure.get_figwidth() * 100)
         outputs.show_figure(png, width, figures.plotted_numbers(figure), alt=alt, **exhibit)
         if self.export_folder:
             self._write(f"figures/{name}.png", png)
             self._write(f"figures/{name}.pdf", figures.as_pdf(figure))
-        plt.close(figure)
 
     def scores(self, name: str, scores: pd.DataFrame, *, timing: bool = False) -> None:
         """Export per-fold scores, or raw timings, from which an interval can be recomputed."""
@@ -138,22 +149,33 @@ class Report:
 
         The primary verdict is shown; one under another listed `reading` is only recorded.
         """
+        self._watch.check()
         judgement = self.ledger.record(claim, evidence, reading)
         if reading == PRIMARY:
             outputs.show_verdict(judgement)
 
+    def readings(self) -> None:
+        """Show each claim's verdict under each of its readings."""
+        caption = """Each claim's verdict under each reading. A blank means that the reading does
+            not bear on it."""
+        figure = plots.verdict_grid(self.ledger.readings())
+        alt = "A grid of verdict signs, claims by readings."
+        self.figure("readings", figure, self._if_incomplete(timing=False) + caption, alt=alt)
+
     def verdicts(self, *, timing: bool = False) -> None:
         """Show the ledger: the claims that rest on timings, or all the others."""
-        rows = self.ledger.claims().query("timing == @timing")
-        marked = rows.verdict.map(MARKS) + " " + rows.verdict + rows.changed_by_holm.map(_DAGGER)
-        table = rows.assign(claim=rows.id.str.partition(".")[2], verdict=marked).rename(
-            columns={"other_readings": "under other readings"}
-        )[["claim", "verdict", "finding", "under other readings"]]
         if timing:
-            self.table("timing-verdicts", table, "Verdicts that rest on this machine's timings.")
-            return
-        holm = f"They rest on {self.ledger.holm()[0]} intervals; † marks a verdict that Holm's"
-        self.table("verdicts", table, f"The verdicts. {holm} correction would make inconclusive.")
+            name, caption = "timing-verdicts", "Verdicts that rest on this machine's timings."
+        else:
+            name = "verdicts"
+            caption = f"""The verdicts. They rest on {self.ledger.holm()[0]} intervals; † marks a
+                verdict that Holm's correction would make inconclusive."""
+        self.table(name, self.ledger.summary(timing), self._if_incomplete(timing) + caption)
+
+    def _if_incomplete(self, timing: bool) -> str:
+        missing = len(self.ledger.unjudged(timing))
+        warning = f"Incomplete, with {missing} still to judge (readings included): run all cells. "
+        return warning if missing else ""
 
     def finish(self) -> None:
         """Fail if a claim, table or figure of the paper is unaccounted for; record the run."""
@@ -161,13 +183,13 @@ class Report:
         owed = [
             e["label"] for e in self.paper.exhibits if e["id"] not in covered and "omitted" not in e
         ]
-        if not self.has_own_data and (missing := self.ledger.unjudged() + owed):
+        if self._judges and (missing := self.ledger.unjudged() + owed):
             raise RuntimeError(f"Unaccounted for: {'; '.join(missing)}.")
         versions = provenance.versions()
         self.say(", ".join(f"{k} {v}" for k, v in versions.items()) + ".", lead="Run with")
         if not self.export_folder:
             return
-        if not self.has_own_data:
+        if self._judges:
             tables.write_csv(self.ledger.claims(), self.export_folder / "claims.csv")
             tables.write_csv(self.ledger.comparisons(), self.export_folder / "comparisons.csv")
         record = {
@@ -176,13 +198,14 @@ class Report:
             "versions": versions,
             "hardware": provenance.hardware(),
             "data": dict(sorted(self.checksums.items())),
-            "library": provenance.library_in_use(),
+            "library": provenance.modules_in_use(),
             "exhibits": list(self._exhibits.values()),
             "intervals_judged": self.ledger.holm()[0],
         }
         self._write("run.json", json.dumps(record).encode())
 
     def _enter(self, kind: str, name: str, caption: str, covers: Sequence[str]) -> dict[str, Any]:
+        self._watch.check()
         if not re.fullmatch(r"[a-z0-9-]+", name):
             raise ValueError(f"{name!r} names a file: use lower-case letters, digits and hyphens.")
         anchor = name if name.startswith(f"{kind}-") else f"{kind}-{name}"
@@ -202,10 +225,3 @@ class Report:
         assert self.export_folder
         (self.export_folder / name).parent.mkdir(exist_ok=True)
         (self.export_folder / name).write_bytes(content)
-
-
-_DAGGER = {True: " †", False: ""}
-
-
-def _skip_cell(lines: list[str]) -> list[str]:
-    return lines if parts.started_part("".join(lines)) else []

@@ -17,7 +17,7 @@ from retally.datasets.dataset import Dataset
 from retally.evidence.intervals import Estimate, corrected, difference
 from retally.evidence.scoring import over_folds, seeded
 from retally.report.figures import BLUE, GREY, RED
-from retally.report.own_data.splits import Plan
+from retally.your_data.splits import Plan
 
 MAJORITY = "majority class"
 ACCURACY, BALANCED = "accuracy", "balanced accuracy"

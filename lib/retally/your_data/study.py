@@ -9,9 +9,9 @@ from retally.datasets import Dataset, load_like
 from retally.errors import InputError
 from retally.readers.account import Account, counted, quoted
 from retally.report import tables
-from retally.report.own_data import splits
-from retally.report.own_data.comparison import BALANCED, Comparison, fitted
 from retally.report.report import Report
+from retally.your_data import splits
+from retally.your_data.comparison import BALANCED, Comparison, fitted
 
 _MOST_SHOWN = 40
 _SHARED_OPTIONS = ("encoding", "decimal", "separator")
