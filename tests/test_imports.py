@@ -6,7 +6,7 @@ import pytest
 
 from retally import paths
 
-LAYERS = ["cli", "publish", "report", "evidence", "readers", "datasets"]
+LAYERS = ["cli", "publish", "your_data", "report", "evidence", "readers", "datasets"]
 FORBIDDEN = {layer: {"methods", *LAYERS[:depth]} for depth, layer in enumerate(LAYERS)}
 FORBIDDEN |= {"methods": set(LAYERS), "__init__": {"methods", *LAYERS[:-1]}, "__main__": set()}
 # `load` calls the readers, but imports them only once it is given a file: see the last test.
@@ -34,7 +34,7 @@ def test_imports_run_one_way_and_use_nothing_private_of_scikit_learn():
 @pytest.mark.parametrize(
     ("modules", "unwanted"),
     [
-        ("retally.cli, retally.publish.checks, retally.publish.cite", "numpy pandas"),
+        ("retally.cli, retally.publish.verify, retally.publish.diff, retally.publish.cite", "numpy pandas"),
         ("retally.datasets; retally.load('pima')", "retally.readers"),
         (
             ", ".join(f"retally.methods.{m}" for m in ("pairwise", "text", "dynamic", "discovery")),

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from retally.datasets.catalogue import catalogue, load_named
+from retally.datasets.catalogue import load_named
 from retally.datasets.dataset import Dataset
 from retally.errors import InputError
+from retally.paths import catalogue
 from retally.suggest import suggestion
 
 __all__ = ["Dataset", "catalogue", "load", "load_like"]

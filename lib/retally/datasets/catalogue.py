@@ -1,7 +1,6 @@
 """The data sets known by name, each checked against its recorded SHA-256."""
 
 import hashlib
-import tomllib
 from typing import Any
 
 import pandas as pd
@@ -14,14 +13,9 @@ from retally.errors import InputError
 Entry = dict[str, Any]
 
 
-def catalogue() -> dict[str, Entry]:
-    """Source, licence, checksum, shape and known defects of each data set."""
-    return tomllib.loads((paths.root() / "data" / "catalogue.toml").read_text(encoding="utf-8"))
-
-
 def load_named(name: str) -> Dataset:
     """Load a data set of the catalogue."""
-    entry = catalogue()[name]
+    entry = paths.catalogue()[name]
     return _LOADERS[entry["kind"]](name, entry)
 
 

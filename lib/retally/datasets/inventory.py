@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from retally.datasets import corpora
-from retally.datasets.catalogue import Entry, catalogue
+from retally.datasets.catalogue import Entry
 from retally.errors import InputError
+from retally.paths import catalogue
 from retally.suggest import suggestion
 
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import SoftFileLock, Timeout
 
 from retally.errors import InputError
 from retally.publish import record
@@ -23,7 +23,8 @@ _SCRATCH = ".building-"
 def writing_in(out: Path, keys: Collection[str] = ()) -> Iterator[None]:
     """Have `out` to ourselves, once it is known to be safe to write these reports in."""
     out.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(out / ".retally.lock")
+    # This kind leaves no file behind, and takes over from a holder that has died.
+    lock = SoftFileLock(out / ".retally.lock")
     try:
         lock.acquire(blocking=False)
     except Timeout:
