@@ -33,7 +33,7 @@ def learners(pool: str) -> list[Any]:
     from sklearn.tree import DecisionTreeClassifier
 
     tree = DecisionTreeClassifier(max_depth=10, min_samples_leaf=3, random_state=0)
-    if pool == "forest":  # none of these has a shortcut in retally
+    if pool == "forest":  # none of these has a closed form in retally
         return [LogisticRegression(), tree, RandomForestClassifier(30, random_state=0)]
     linear = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.05)
     return [linear, GaussianNB(var_smoothing=0.01), tree, KNeighborsClassifier()]

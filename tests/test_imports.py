@@ -26,7 +26,7 @@ def test_imports_run_one_way_and_use_nothing_private_of_scikit_learn():
     for file in files:
         layer = file.relative_to(paths.PACKAGE).parts[0].removesuffix(".py")
         for package, *rest in imported_parts(file):
-            if package == "retally" and rest:
+            if package == "retally" and rest and rest[:2] != ["methods", "shared"]:
                 assert rest[0] not in FORBIDDEN.get(layer, {"methods", *LAYERS}), file
             assert package != "sklearn" or not any(name.startswith("_") for name in rest), file
 
@@ -34,7 +34,11 @@ def test_imports_run_one_way_and_use_nothing_private_of_scikit_learn():
 @pytest.mark.parametrize(
     ("modules", "unwanted"),
     [
-        ("retally.cli, retally.publish.verify, retally.publish.diff, retally.publish.cite", "numpy pandas"),
+        (
+            "retally.cli, retally.publish.verify, retally.publish.diff, retally.publish.cite",
+            "numpy pandas",
+        ),
+        ("retally.methods.shared", "numba sklearn"),
         ("retally.datasets; retally.load('pima')", "retally.readers"),
         (
             ", ".join(f"retally.methods.{m}" for m in ("pairwise", "text", "dynamic", "discovery")),

@@ -3,16 +3,14 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 
 from retally.methods.columns import AcceptsTables, TableEncoder, read_labels, read_table
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from retally.methods.compiling import kernel
+from retally.methods.shared import Floats, Integers
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class KohonenMap:
         units = shape[0] * shape[1]
         return cls(X[rng.choice(len(X), units, replace=units > len(X))], shape)
 
-    def trained(self, X: Floats, order: Indices, sigma: float = 1.0, rate: float = 0.5) -> Self:
+    def trained(self, X: Floats, order: Integers, sigma: float = 1.0, rate: float = 0.5) -> Self:
         """The map after Kohonen's rule has seen the rows `X[order]`, one at a time.
 
         Each row pulls every unit by ``rate * exp(-d**2 / (2 * sigma**2))`` of the way towards
@@ -47,7 +45,7 @@ class KohonenMap:
         _train(by_feature, self._rows(X), order, *self.shape, float(sigma), float(rate))
         return type(self)(by_feature.T, self.shape)
 
-    def winners(self, X: Floats) -> Indices:
+    def winners(self, X: Floats) -> Integers:
         """Each row's nearest unit."""
         return nearest(self._rows(X), self.weights)[0]
 
@@ -61,9 +59,9 @@ class KohonenMap:
         return np.require(X, np.float64, ["C", "W"])
 
 
-def nearest(X: Floats, points: Floats) -> tuple[Indices, Floats]:
+def nearest(X: Floats, points: Floats) -> tuple[Integers, Floats]:
     """For each row, the first of the nearest `points` and the distance to it."""
-    found: tuple[Indices, Floats] = _nearest(
+    found: tuple[Integers, Floats] = _nearest(
         np.require(X, np.float64, ["C", "W"]), np.array(points.T, dtype=np.float64, order="C")
     )
     return found
@@ -91,9 +89,9 @@ def fit_map(
 
 # The kernels keep weights as (features, units). Their inner loops then run over units, which
 # vectorises without reordering any sum, so that every CPU finds the same winners.
-@numba.njit(nogil=True, cache=True)
+@kernel
 def _train(
-    weights: Floats, X: Floats, order: Indices, height: int, width: int, sigma: float, rate: float
+    weights: Floats, X: Floats, order: Integers, height: int, width: int, sigma: float, rate: float
 ) -> None:
     n_features, n_units = weights.shape
     steps = len(order)
@@ -133,8 +131,8 @@ def _train(
                 squared[u] += (then - moved) * (then - moved)
 
 
-@numba.njit(nogil=True, cache=True)
-def _nearest(X: Floats, weights: Floats) -> tuple[Indices, Floats]:
+@kernel
+def _nearest(X: Floats, weights: Floats) -> tuple[Integers, Floats]:
     winners = np.empty(len(X), dtype=np.intp)
     distances = np.empty(len(X))
     squared = np.empty(weights.shape[1])
@@ -145,7 +143,7 @@ def _nearest(X: Floats, weights: Floats) -> tuple[Indices, Floats]:
     return winners, distances
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel
 def _squared_distances(row: Floats, weights: Floats, out: Floats) -> None:
     out[:] = 0.0
     for j in range(len(row)):
@@ -154,7 +152,7 @@ def _squared_distances(row: Floats, weights: Floats, out: Floats) -> None:
             out[u] += (value - weights[j, u]) * (value - weights[j, u])
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel
 def _first_smallest(squared: Floats) -> int:
     # Non-negative floats sort as their bits do, and an integer minimum vectorises.
     bits = squared.view(np.int64)

@@ -1,6 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.utils.estimator_checks import (
+    check_global_output_transform_pandas,
+    check_set_output_transform_pandas,
+)
 
 from retally import load
 from retally.errors import InputError
@@ -38,3 +42,11 @@ def test_a_huge_completion_is_refused_with_its_size():
     wide = np.vstack([np.arange(10.0).repeat(5000).reshape(10, -1), np.full(5000, np.nan)])
     with pytest.raises(InputError, match=r"about 10\^5000 rows"):
         CombinationalCompletion().fit_transform(wide)
+
+
+@pytest.mark.filterwarnings("ignore:X .* feature names")
+@pytest.mark.parametrize(
+    "check", [check_set_output_transform_pandas, check_global_output_transform_pandas]
+)
+def test_the_fill_passes_the_checks_of_pandas_output(check):
+    check("MeanModeFill", MeanModeFill())

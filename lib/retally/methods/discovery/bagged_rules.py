@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from retally.methods.columns import Columns, read_labels, read_table
-from retally.methods.discovery.arrays import Floats, Indices, generator
 from retally.methods.discovery.boolean_reasoning import BooleanReasoningDiscretizer
 from retally.methods.discovery.discretizers import Discretizer
 from retally.methods.discovery.fill import filled
 from retally.methods.discovery.rough_set import RoughSetClassifier, RuleVoter
 from retally.methods.discovery.rules import RuleSet
+from retally.methods.shared import Floats, Integers, generator, stratified_bootstrap
 
 
 class BaggedRoughSetClassifier(RuleVoter):
@@ -81,15 +81,14 @@ class BaggedRoughSetClassifier(RuleVoter):
         self.rule_set_ = RuleSet.counted(self.columns_, self.classes_, (low, high), codes, labels)
         return self
 
-    def _sample(self, labels: Indices, rng: np.random.Generator) -> Indices:
+    def _sample(self, labels: Integers, rng: np.random.Generator) -> Integers:
         """A bootstrap sample of each class. Only large classes shrink to keep within `max_rows`."""
         sizes = np.bincount(labels)
         fair_share = np.minimum(sizes, self.max_rows // (4 * len(sizes)))
         draws = np.clip(sizes * self.max_rows // len(labels), np.maximum(fair_share, 1), sizes)
-        drawn = [rng.choice(np.flatnonzero(labels == c), size) for c, size in enumerate(draws)]
-        return np.unique(np.concatenate(drawn))
+        return np.unique(stratified_bootstrap(labels, rng, draws))
 
-    def _bag_rules(self, codes: Floats, labels: Indices, rng: np.random.Generator) -> Floats:
+    def _bag_rules(self, codes: Floats, labels: Integers, rng: np.random.Generator) -> Floats:
         """One sample's distinct rules, as lower bounds beside upper bounds."""
         discretizer = self.discretizer or BooleanReasoningDiscretizer(max_cuts=100)
         inducer = RoughSetClassifier(discretizer, self.reducer, shorten="cuts", max_reducts=1)

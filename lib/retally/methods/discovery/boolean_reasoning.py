@@ -2,14 +2,14 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 
 from retally.methods.columns import Columns
-from retally.methods.discovery.arrays import Codes, Floats, Indices
+from retally.methods.compiling import kernel
 from retally.methods.discovery.discernibility import leaders
 from retally.methods.discovery.discretizers import Discretizer, midpoints
 from retally.methods.discovery.fill import filled
+from retally.methods.shared import Codes, Floats, Integers
 
 
 class BooleanReasoningDiscretizer(Discretizer):
@@ -47,7 +47,7 @@ class BooleanReasoningDiscretizer(Discretizer):
     def __init__(self, max_cuts: int | None = None) -> None:
         self.max_cuts = max_cuts
 
-    def find_cuts(self, codes: Floats, labels: Indices, columns: Columns) -> list[Floats]:
+    def find_cuts(self, codes: Floats, labels: Integers, columns: Columns) -> list[Floats]:
         """Choose cuts over all the numeric columns at once."""
         codes = filled(codes, columns)
         cuts = [np.empty(0) for _ in columns.names]
@@ -72,8 +72,8 @@ class BooleanReasoningDiscretizer(Discretizer):
         return cuts
 
 
-@numba.njit(nogil=True, cache=True)
-def _candidates(values: Floats, labels: Indices) -> Codes:
+@kernel
+def _candidates(values: Floats, labels: Integers) -> Codes:
     """For each place in each sorted column, the last place below the next candidate cut."""
     n_columns, n = values.shape
     following = np.empty((n_columns, n), dtype=np.int32)
@@ -93,8 +93,10 @@ def _candidates(values: Floats, labels: Indices) -> Codes:
     return following
 
 
-@numba.njit(nogil=True, cache=True)
-def _choose_cuts(order: Codes, following: Codes, block: Indices, cell: Indices, limit: int) -> Any:
+@kernel
+def _choose_cuts(
+    order: Codes, following: Codes, block: Integers, cell: Integers, limit: int
+) -> Any:
     """Mark the chosen cuts. A cell is the rows of one class in one block; a row names each."""
     n_columns, n = order.shape
     chosen = np.zeros((n_columns, n), dtype=np.bool_)
@@ -136,14 +138,14 @@ def _choose_cuts(order: Codes, following: Codes, block: Indices, cell: Indices, 
     return chosen
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel
 def _clear(rows: Codes, in_block: Codes, in_cell: Codes) -> None:
     for row in rows:
         in_block[row] = in_cell[row] = 0
 
 
-@numba.njit(nogil=True, cache=True)
-def _rename(side: Codes, group: Indices, new_name: Codes) -> None:
+@kernel
+def _rename(side: Codes, group: Integers, new_name: Codes) -> None:
     """Name the part of each group that lies on this side after one of its own rows."""
     for row in side:
         new_name[group[row]] = row

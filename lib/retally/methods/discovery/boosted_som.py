@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.metrics import silhouette_score
 
 from retally.methods.columns import AcceptsTables, TableEncoder, read_table
-from retally.methods.discovery.arrays import Floats, Indices, generator
+from retally.methods.shared import Floats, Integers, generator
 from retally.methods.som import KohonenMap, fit_map, nearest
 
 # A map that only guesses must have an error of 1/2, and so no say. It is unsure of every row,
@@ -27,7 +27,7 @@ class Round:
     """One map, the cluster of each of its units, and its say in the vote."""
 
     som: KohonenMap
-    unit_clusters: Indices
+    unit_clusters: Integers
     say: float = 1.0
 
     def memberships(self, rows: Floats, n_clusters: int) -> Floats:
@@ -136,7 +136,7 @@ class BoostedSOM(AcceptsTables, ClusterMixin, BaseEstimator):
         self.n_clusters_ = int(np.count_nonzero(sizes))
         return self
 
-    def predict(self, X: Any) -> Indices:
+    def predict(self, X: Any) -> Integers:
         """The cluster that the rounds' vote gives each row."""
         read_table(self, X, reset=False)
         rows = self.encoder_.transform(X)
@@ -160,7 +160,7 @@ class BoostedSOM(AcceptsTables, ClusterMixin, BaseEstimator):
 
     def _train_map(
         self, rows: Floats, weights: Floats, rng: np.random.Generator
-    ) -> tuple[KohonenMap, Indices]:
+    ) -> tuple[KohonenMap, Integers]:
         """A map of one resample, and how many of its rows each unit wins."""
         units = self.shape[0] * self.shape[1]
         sample = rows[rng.choice(len(rows), min(len(rows), STEPS_PER_UNIT * units), p=weights)]
@@ -168,7 +168,7 @@ class BoostedSOM(AcceptsTables, ClusterMixin, BaseEstimator):
         return som, np.bincount(som.winners(sample), minlength=units)
 
     def _silhouettes(
-        self, som: KohonenMap, hits: Indices, rows: Floats, rng: np.random.Generator
+        self, som: KohonenMap, hits: Integers, rows: Floats, rng: np.random.Generator
     ) -> dict[int, float]:
         sample = rows[rng.permutation(len(rows))[:SILHOUETTE_ROWS]]
         distances, winners = squareform(pdist(sample)), som.winners(sample)
@@ -186,7 +186,7 @@ class BoostedSOM(AcceptsTables, ClusterMixin, BaseEstimator):
         return np.asarray(disputed * float(self.weighting == "disagreement"))
 
 
-def _group_units(som: KohonenMap, hits: Indices, k: int) -> Indices:
+def _group_units(som: KohonenMap, hits: Integers, k: int) -> Integers:
     """Ward's clusters of the units, refined by k-means with each unit weighed by its rows."""
     clusters = fcluster(linkage(som.weights, "ward"), k, "maxclust") - 1
     for _ in range(50):

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-import numba
 import numpy as np
 
-from retally.methods.discovery.arrays import Codes, Flags, Indices
+from retally.methods.compiling import kernel
+from retally.methods.shared import Codes, Flags, Integers
 
 
 @dataclass(frozen=True)
@@ -19,10 +19,10 @@ class DecisionTable:
     """
 
     codes: Codes
-    decisions: Indices
-    distinct_row: Indices
+    decisions: Integers
+    distinct_row: Integers
     """For each row of the original table, its position in `codes`."""
-    labels: Indices
+    labels: Integers
     """The label of each row of the original table."""
 
     @classmethod
@@ -43,23 +43,23 @@ class DecisionTable:
         """The number of columns."""
         return int(self.codes.shape[1])
 
-    def missed_clauses(self, columns: Indices, limit: int = 1) -> Flags:
+    def missed_clauses(self, columns: Integers, limit: int = 1) -> Flags:
         """Up to `limit` clauses that `columns` fails to meet, short ones first."""
         missed: Flags = _missed_clauses(self.codes, self.decisions, columns, limit)
         return missed
 
-    def discerns(self, columns: Indices) -> bool:
+    def discerns(self, columns: Integers) -> bool:
         """Whether these columns tell apart all the rows that the whole table does."""
         return not len(self.missed_clauses(columns))
 
-    def pruned(self, columns: Indices) -> Indices:
+    def pruned(self, columns: Integers) -> Integers:
         """Drop each column that the others make needless, trying the last one first."""
         for column in columns[::-1]:
             if self.discerns(others := columns[columns != column]):
                 columns = others
         return np.sort(columns)
 
-    def reduct_in(self, candidates: list[Indices], subtables: Flags) -> Flags:
+    def reduct_in(self, candidates: list[Integers], subtables: Flags) -> Flags:
         """Whether each set is a reduct of each subtable, given as (subtables, original rows)."""
         decisions = _label_sets(self.distinct_row, self.labels, subtables)
         holds = np.empty((len(candidates), len(subtables)), dtype=bool)
@@ -70,8 +70,8 @@ class DecisionTable:
         return holds
 
 
-@numba.njit(nogil=True, cache=True)
-def leaders(codes: Codes, columns: Indices) -> Indices:
+@kernel
+def leaders(codes: Codes, columns: Integers) -> Integers:
     """For each row, the first row that agrees with it in all of `columns`."""
     n = len(codes)
     size = 4
@@ -100,7 +100,7 @@ def leaders(codes: Codes, columns: Indices) -> Indices:
     return leader
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel
 def _scramble(key: np.uint64) -> np.uint64:
     """SplitMix64's mixing step: distinct numbers to distinct, random-looking ones."""
     key = (key ^ (key >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -108,8 +108,8 @@ def _scramble(key: np.uint64) -> np.uint64:
     return key ^ (key >> np.uint64(31))
 
 
-@numba.njit(nogil=True, cache=True)
-def _label_sets(distinct_row: Indices, labels: Indices, subtables: Flags) -> Any:
+@kernel
+def _label_sets(distinct_row: Integers, labels: Integers, subtables: Flags) -> Any:
     """A 64-bit signature of each distinct row's labels in each subtable; 0 if it is absent."""
     pairs = np.column_stack((distinct_row, labels)).astype(np.int32)
     same_pair = leaders(pairs, np.arange(2))
@@ -123,8 +123,8 @@ def _label_sets(distinct_row: Indices, labels: Indices, subtables: Flags) -> Any
     return signatures
 
 
-@numba.njit(nogil=True, cache=True)
-def _confuses(leader: Indices, decisions: Any) -> Flags:
+@kernel
+def _confuses(leader: Integers, decisions: Any) -> Flags:
     """Whether, in each subtable, some block holds two different decisions."""
     confused = np.zeros(len(decisions), dtype=np.bool_)
     for s in range(len(decisions)):
@@ -138,8 +138,8 @@ def _confuses(leader: Indices, decisions: Any) -> Flags:
     return confused
 
 
-@numba.njit(nogil=True, cache=True)
-def _missed_clauses(codes: Codes, decisions: Indices, columns: Indices, limit: int) -> Flags:
+@kernel
+def _missed_clauses(codes: Codes, decisions: Integers, columns: Integers, limit: int) -> Flags:
     leader = leaders(codes, columns)
     rows = np.flatnonzero(decisions != decisions[leader])[: 16 * limit]
     clauses = codes[rows] != codes[leader[rows]]

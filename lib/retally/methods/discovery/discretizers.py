@@ -3,14 +3,14 @@
 import heapq
 from typing import Any, Self
 
-import numba
 import numpy as np
 from scipy.special import chdtri
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 
 from retally.methods.columns import AcceptsTables, Columns, read_labels, read_table
-from retally.methods.discovery.arrays import Floats, Indices
+from retally.methods.compiling import kernel
+from retally.methods.shared import Floats, Integers
 
 # Entropies are summed as integers of this unit, so that a tie is exact on any CPU.
 BIT = 2.0**30
@@ -40,7 +40,7 @@ class Discretizer(AcceptsTables, OneToOneFeatureMixin, TransformerMixin, BaseEst
             codes[known, j] = np.searchsorted(self.cuts_[j], codes[known, j])
         return codes
 
-    def find_cuts(self, codes: Floats, labels: Indices, columns: Columns) -> list[Floats]:
+    def find_cuts(self, codes: Floats, labels: Integers, columns: Columns) -> list[Floats]:
         """Cut each numeric column by itself, from the rows that have a value in it."""
         cuts = [np.empty(0) for _ in columns.names]
         for j in np.flatnonzero(~columns.nominal):
@@ -53,7 +53,7 @@ class Discretizer(AcceptsTables, OneToOneFeatureMixin, TransformerMixin, BaseEst
                 cuts[j] = midpoints(values[above - 1], values[above])
         return cuts
 
-    def cut_column(self, values: Floats, labels: Indices) -> Indices:
+    def cut_column(self, values: Floats, labels: Integers) -> Integers:
         """Given a column in ascending order, the position of the first value above each cut."""
         raise NotImplementedError
 
@@ -88,18 +88,18 @@ class MDLDiscretizer(Discretizer):
     array([2.45, 4.75])
     """
 
-    def cut_column(self, values: Floats, labels: Indices) -> Indices:
+    def cut_column(self, values: Floats, labels: Integers) -> Integers:
         """Fayyad and Irani's recursive splits."""
         return np.flatnonzero(_mdl_splits(values, labels, _n_log_n(len(values))))
 
 
-def _n_log_n(n: int) -> Indices:
+def _n_log_n(n: int) -> Integers:
     counts = np.arange(n + 1.0)
     return np.asarray(counts * np.log2(np.maximum(counts, 1)) * BIT).astype(np.intp)
 
 
-@numba.njit(nogil=True, cache=True)
-def _mdl_splits(values: Floats, labels: Indices, n_log_n: Indices) -> Any:
+@kernel
+def _mdl_splits(values: Floats, labels: Integers, n_log_n: Integers) -> Any:
     is_split = np.zeros(len(values), dtype=np.bool_)
     n_classes = labels.max() + 1
     pending = [(0, len(values))]
@@ -158,7 +158,7 @@ class ChiMergeDiscretizer(Discretizer):
     def __init__(self, alpha: float = 0.05) -> None:
         self.alpha = alpha
 
-    def cut_column(self, values: Floats, labels: Indices) -> Indices:
+    def cut_column(self, values: Floats, labels: Integers) -> Integers:
         """Kerber's merges; a tie goes to the leftmost pair."""
         if not 0 < self.alpha < 1:
             raise ValueError(f"alpha must lie between 0 and 1, but is {self.alpha}.")
@@ -170,7 +170,7 @@ class ChiMergeDiscretizer(Discretizer):
         return np.asarray(first[_chi_merge(counts, threshold)][1:])
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel
 def _chi_merge(counts: Floats, threshold: float) -> Any:
     n = len(counts)
     alive = np.ones(n, dtype=np.bool_)
@@ -196,7 +196,7 @@ def _chi_merge(counts: Floats, threshold: float) -> Any:
     return alive
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel
 def _chi_square(left: Floats, right: Floats) -> float:
     padding = 1e-4  # keeps an absent class from dividing by zero
     n_left, n_right = left.sum() + padding * len(left), right.sum() + padding * len(left)
@@ -228,7 +228,7 @@ class EqualFrequencyDiscretizer(Discretizer):
     def __init__(self, n_intervals: int = 4) -> None:
         self.n_intervals = n_intervals
 
-    def cut_column(self, values: Floats, labels: Indices) -> Indices:
+    def cut_column(self, values: Floats, labels: Integers) -> Integers:
         """The change of value nearest to each quantile."""
         changes = np.flatnonzero(np.diff(values)) + 1
         if not len(changes):

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from retally.methods.discovery.arrays import Floats, Indices
 from retally.methods.discovery.rules import RuleSet
+from retally.methods.shared import Floats, Integers
 
 
-def bearing_rules(rules: RuleSet, codes: Floats, answers: Indices, max_rules: int) -> pd.DataFrame:
+def bearing_rules(rules: RuleSet, codes: Floats, answers: Integers, max_rules: int) -> pd.DataFrame:
     """For each row, up to `max_rules` rules for its answer and as many against it.
 
     Rules that fire come first, then open ones, each in the order of `rules`. An open rule agrees
@@ -50,7 +50,7 @@ def bearing_rules(rules: RuleSet, codes: Floats, answers: Indices, max_rules: in
     )
 
 
-def _first_few(matches: Any, count: int) -> tuple[Indices, Indices]:
+def _first_few(matches: Any, count: int) -> tuple[Integers, Integers]:
     """The first rules that match each row of a sparse (rules, rows) table."""
     by_row = matches.tocsc()
     row, place = np.nonzero(np.arange(count) < np.diff(by_row.indptr)[:, None])

@@ -10,7 +10,7 @@ from sklearn.impute import SimpleImputer
 
 from retally.errors import InputError
 from retally.methods.columns import UNSEEN, AcceptsTables, Columns, read_table
-from retally.methods.discovery.arrays import Floats, Indices
+from retally.methods.shared import Floats, Integers
 
 
 def fill_values(codes: Floats, columns: Columns) -> Floats:
@@ -62,6 +62,8 @@ class MeanModeFill(AcceptsTables, OneToOneFeatureMixin, TransformerMixin, BaseEs
         """Learn the means and modes."""
         codes = read_table(self, X, reset=True)
         self.values_ = fill_values(codes, self.columns_)
+        # `columns_` holds names as text, and a table's own may be numbers.
+        self.names_ = X.columns if isinstance(X, pd.DataFrame) else list(self.columns_.names)
         return self
 
     def transform(self, X: Any) -> Any:
@@ -71,7 +73,7 @@ class MeanModeFill(AcceptsTables, OneToOneFeatureMixin, TransformerMixin, BaseEs
         codes = np.where(unknown, self.values_, codes)
         if not isinstance(X, pd.DataFrame):
             return codes
-        return as_frame(codes, self.columns_).set_axis(X.index).set_axis(X.columns, axis="columns")
+        return as_frame(codes, self.columns_).set_axis(X.index).set_axis(self.names_, axis=1)
 
 
 class CombinationalCompletion(BaseEstimator):
@@ -127,7 +129,7 @@ class CombinationalCompletion(BaseEstimator):
         possible = _possible_values(codes)
         choices = np.where(np.isnan(codes), [len(values) for values in possible], 1)
         copies = choices.prod(axis=1)
-        self.source_rows_: Indices = np.repeat(np.arange(len(codes)), copies)
+        self.source_rows_: Integers = np.repeat(np.arange(len(codes)), copies)
         completed = codes[self.source_rows_]
         # A copy's serial number, read as a mixed-radix number, has one digit for each gap.
         serial = np.arange(size) - (copies.cumsum() - copies)[self.source_rows_]

@@ -4,14 +4,14 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
+from scipy.stats import mannwhitneyu
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
-from retally.methods.discovery.arrays import Flags, Floats, Indices, generator
 from retally.methods.discovery.fill import as_frame
 from retally.methods.discovery.rough_set import RuleVoter
 from retally.methods.discovery.rules import RuleSet, checked_codes
+from retally.methods.shared import Flags, Floats, Integers, generator, stratified_sample
 
 VALIDATION_SHARE = 0.3
 N_THRESHOLDS = 20
@@ -124,7 +124,7 @@ class RuleFilter(BaseEstimator):
             raise ValueError('threshold="roc" needs the rows and labels that the rules came from.')
         codes = checked_codes(inducer.columns_, X)
         labels = np.searchsorted(inducer.classes_, np.asarray(y))
-        held_out = _held_out(labels, generator(self.random_state))
+        held_out = stratified_sample(labels, VALIDATION_SHARE, generator(self.random_state))
         if len(np.unique(labels[held_out])) < 2:  # too few rows to validate: keep every rule
             return pd.DataFrame([{"threshold": 0.0, "rules": 0, "auc": 0.5, "error": 0.0}])
         table = as_frame(codes, inducer.columns_).set_axis(range(codes.shape[1]), axis="columns")
@@ -140,22 +140,16 @@ class RuleFilter(BaseEstimator):
         return pd.DataFrame(curve)
 
 
-def _held_out(labels: Indices, rng: np.random.Generator) -> Flags:
-    """A stratified sample that leaves every class some rows to learn from."""
-    held_out = np.zeros(len(labels), dtype=bool)
-    for label in np.unique(labels):
-        rows = rng.permutation(np.flatnonzero(labels == label))
-        held_out[rows[: round(VALIDATION_SHARE * len(rows))]] = True
-    return held_out
-
-
-def _mean_auc(scores: Floats, labels: Indices) -> tuple[float, float]:
+def _mean_auc(scores: Floats, labels: Integers) -> tuple[float, float]:
     """Each class against the rest: the mean AUC and mean standard error (Hanley and McNeil)."""
     present, positives = np.unique(labels, return_counts=True)
     negatives = len(labels) - positives
-    ranks = rankdata(scores[:, present].round(12), axis=0)
-    rank_sums = (ranks * (labels[:, None] == present)).sum(axis=0)
-    auc = (rank_sums - positives * (positives + 1) / 2) / (positives * negatives)
+    scores = scores.round(12)
+    wins = [
+        mannwhitneyu(scores[labels == c, c], scores[labels != c, c], method="asymptotic").statistic
+        for c in present
+    ]
+    auc = np.array(wins) / (positives * negatives)
     variance = (
         auc * (1 - auc)
         + (positives - 1) * (auc / (2 - auc) - auc**2)

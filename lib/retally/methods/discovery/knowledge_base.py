@@ -10,10 +10,10 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from retally.methods.discovery.arrays import Flags, Floats, generator
-from retally.methods.discovery.lessons import Intervals, Lessons, Scales
 from retally.methods.discovery.rules import RuleSet, checked_codes
+from retally.methods.discovery.training_sets import Intervals, Scales, TrainingSet
 from retally.methods.mlp import Networks
+from retally.methods.shared import Flags, Floats, Singles, generator, stratified_bootstrap
 
 KINDS = ("mlp", "feedforward", "modular", "rbf")
 BATCH, FEWEST_EPOCHS, ROWS_AT_ONCE = 128, 20, 8192
@@ -29,16 +29,16 @@ class RadialBasis:
     variance: float
 
     @classmethod
-    def drawn(cls, lessons: Lessons, n_units: int, rng: np.random.Generator) -> Self:
-        """Centre the units on lessons with few gaps, taking about as many from each class."""
-        appeal = (lessons.measured.mean(axis=1) + 0.01) ** 8 if lessons.inputs.size else 1.0
-        chance = np.ones(len(lessons.labels)) * appeal
-        chance /= np.bincount(lessons.labels, chance)[lessons.labels]
+    def drawn(cls, training: TrainingSet, n_units: int, rng: np.random.Generator) -> Self:
+        """Centre the units on rows with few gaps, taking about as many from each class."""
+        appeal = (training.measured.mean(axis=1) + 0.01) ** 8 if training.inputs.size else 1.0
+        chance = np.ones(len(training.labels)) * appeal
+        chance /= np.bincount(training.labels, chance)[training.labels]
         rows = rng.choice(len(chance), min(n_units, len(chance)), False, chance / chance.sum())
-        centres = lessons.inputs[rows]
+        centres = training.inputs[rows]
         return cls(centres, 0.12 * float(centres.var(axis=0).sum()) + 1e-9)
 
-    def activations(self, inputs: Floats, measured: Flags) -> NDArray[np.float32]:
+    def activations(self, inputs: Floats, measured: Flags) -> Singles:
         """(rows, units), from distances over the measured inputs."""
         # A row's own squared length is the same for every unit, and so cancels.
         factors = np.hstack([self.centres, -0.5 * self.centres**2]).T / self.variance
@@ -70,7 +70,7 @@ class NeuralKnowledgeBase(BaseEstimator):
     n_each : int
         Networks of each kind.
     bagging : bool
-        If false, every network sees every lesson.
+        If false, every network sees every training row.
     hidden : int, optional
         Hidden units; an RBF network has twice as many. By default 4 a class, from 16 to 128.
     random_state : int, optional
@@ -123,25 +123,25 @@ class NeuralKnowledgeBase(BaseEstimator):
             raise ValueError(f"Expected n_each >= 1 and a tuple of kinds from {KINDS}.")
         rng = generator(self.random_state)
         self.columns_, self.classes_ = rules.columns, rules.classes
-        lessons = self._prepare(rules, X, rng)
+        training = self._prepare(rules, X, rng)
         hidden = self.hidden or int(np.clip(4 * len(self.classes_), 16, 128))
         self.kinds_ = np.repeat([kind for kind in KINDS if kind in self.kinds], self.n_each)
-        weights = np.array([self._bag(lessons, rng) for _ in self.kinds_])
+        weights = np.array([self._bag(training, rng) for _ in self.kinds_])
         layered = self.kinds_ != "rbf"
         self.layered_ = None
         if layered.any():
             masks = np.array([self._mask(kind, hidden, rng) for kind in self.kinds_[layered]])
             skip = self.kinds_[layered] == "feedforward"
             networks = self._networks(masks, rng, hidden=hidden, skip=skip)
-            self.layered_ = self._train(networks, lessons.inputs, lessons, weights[layered])
+            self.layered_ = self._train(networks, training.inputs, training, weights[layered])
         self.radial_ = []
         for bag in weights[~layered]:
-            basis = RadialBasis.drawn(lessons, 2 * hidden, rng)
+            basis = RadialBasis.drawn(training, 2 * hidden, rng)
             # Only the output layer learns, and it can take longer steps and less restraint.
             output = self._networks(np.ones((1, len(basis.centres))), rng, hidden=0, skip=True)
             output.rate, output.decay = 3 * output.rate, output.decay / 10
-            activations = basis.activations(lessons.inputs, lessons.measured)
-            self.radial_.append((basis, self._train(output, activations, lessons, bag)))
+            activations = basis.activations(training.inputs, training.measured)
+            self.radial_.append((basis, self._train(output, activations, training, bag)))
         return self
 
     def member_probabilities(self, X: Any) -> Floats:
@@ -172,26 +172,24 @@ class NeuralKnowledgeBase(BaseEstimator):
             members.append(output.predict_proba(basis.activations(inputs, measured)))
         return np.concatenate(members).astype(float)
 
-    def _prepare(self, rules: RuleSet, X: Any, rng: np.random.Generator) -> Lessons:
+    def _prepare(self, rules: RuleSet, X: Any, rng: np.random.Generator) -> TrainingSet:
         self.encoding_: Intervals | Scales
         if self.lessons == "rules":
             self.encoding_ = Intervals.of(rules)
-            return self.encoding_.lessons(rules)
+            return self.encoding_.training_set(rules)
         if X is None:
             raise ValueError('lessons="cases" needs the cases: call fit(rules, X).')
         self.encoding_ = Scales.of(rules)
-        return self.encoding_.lessons(rules, checked_codes(rules.columns, X), rng)
+        return self.encoding_.training_set(rules, checked_codes(rules.columns, X), rng)
 
-    def _bag(self, lessons: Lessons, rng: np.random.Generator) -> Floats:
-        """The lessons' weights in one bootstrap sample, drawn by class so that none is lost."""
+    def _bag(self, training: TrainingSet, rng: np.random.Generator) -> Floats:
+        """The rows' weights in one bootstrap sample, drawn by class so that none is lost."""
         if not self.bagging:
-            return lessons.weights
-        _, first, source = np.unique(lessons.source, return_index=True, return_inverse=True)
-        draws = np.zeros(len(first))
-        for label in np.unique(lessons.labels[first]):
-            own = np.flatnonzero(lessons.labels[first] == label)
-            np.add.at(draws, rng.choice(own, len(own)), 1)
-        return np.asarray(lessons.weights * draws[source])
+            return training.weights
+        _, first, source = np.unique(training.source, return_index=True, return_inverse=True)
+        drawn = stratified_bootstrap(training.labels[first], rng)
+        draws = np.bincount(drawn, minlength=len(first))
+        return np.asarray(training.weights * draws[source])
 
     def _mask(self, kind: str, hidden: int, rng: np.random.Generator) -> Flags:
         """(inputs, hidden): which connections exist."""
@@ -214,10 +212,12 @@ class NeuralKnowledgeBase(BaseEstimator):
             **layout,
         )
 
-    def _train(self, networks: Networks, X: Any, lessons: Lessons, weights: Floats) -> Networks:
+    def _train(
+        self, networks: Networks, X: Any, training: TrainingSet, weights: Floats
+    ) -> Networks:
         """Two thirds of the epochs at the full rate, and the rest at a fifth of it."""
         steps = TRAINING[self.lessons][0]
         third = max(FEWEST_EPOCHS, steps // math.ceil(len(X) / BATCH)) // 3
-        networks.train(X, lessons.labels, 2 * third, weights)
+        networks.train(X, training.labels, 2 * third, weights)
         networks.rate /= 5
-        return networks.train(X, lessons.labels, third, weights)
+        return networks.train(X, training.labels, third, weights)

@@ -2,17 +2,17 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 
 from retally.errors import InputError
-from retally.methods.discovery.arrays import Codes, Flags, Indices
+from retally.methods.compiling import kernel
 from retally.methods.discovery.discernibility import DecisionTable
+from retally.methods.shared import Codes, Flags, Integers
 
 MAX_BITS = 8 * 10**9
 
 
-def object_reducts(table: DecisionTable, columns: Indices) -> Flags:
+def object_reducts(table: DecisionTable, columns: Integers) -> Flags:
     """One reduct within `columns` for each distinct row, as (rows, all columns).
 
     Each is greedy, then pruned. `columns` must tell apart all that the table does.
@@ -34,7 +34,7 @@ def object_reducts(table: DecisionTable, columns: Indices) -> Flags:
     return chosen
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel
 def _row_sets(conditions: Codes) -> Any:
     """The rows that meet each condition, one bit a row."""
     n, width = conditions.shape
@@ -45,8 +45,8 @@ def _row_sets(conditions: Codes) -> Any:
     return sets
 
 
-@numba.njit(nogil=True, cache=True)
-def _shorten(conditions: Codes, meets: Any, decisions: Indices, decided: Any) -> Flags:
+@kernel
+def _shorten(conditions: Codes, meets: Any, decisions: Integers, decided: Any) -> Flags:
     n, width = conditions.shape
     chosen = np.zeros((n, width), dtype=np.bool_)
     everyone = decided.sum(axis=0)
@@ -77,19 +77,19 @@ def _shorten(conditions: Codes, meets: Any, decisions: Indices, decided: Any) ->
     return chosen
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel
 def _assign_difference(out: Any, whole: Any, part: Any) -> None:
     for w in range(len(out)):
         out[w] = whole[w] & ~part[w]
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel
 def _intersect(out: Any, other: Any) -> None:
     for w in range(len(out)):
         out[w] &= other[w]
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel
 def _overlap(one: Any, other: Any) -> int:
     """The size of the intersection of two sets of rows."""
     total = np.uint64(0)

@@ -13,7 +13,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from retally.errors import InputError
 from retally.methods.columns import AcceptsTables, read_labels, read_table
-from retally.methods.discovery.arrays import Floats
 from retally.methods.discovery.bagged_rules import BaggedRoughSetClassifier
 from retally.methods.discovery.boosted_som import BoostedSOM
 from retally.methods.discovery.explanation import bearing_rules
@@ -21,6 +20,7 @@ from retally.methods.discovery.fill import MeanModeFill, as_frame
 from retally.methods.discovery.filtering import RuleFilter
 from retally.methods.discovery.knowledge_base import NeuralKnowledgeBase
 from retally.methods.discovery.rough_set import RoughSetClassifier
+from retally.methods.shared import Floats
 from retally.suggest import suggestion
 
 SKIP = "passthrough"

@@ -3,17 +3,17 @@
 from itertools import combinations
 from typing import Any
 
-import numba
 import numpy as np
 
-from retally.methods.discovery.arrays import Codes, Flags, Floats, Indices
+from retally.methods.compiling import kernel
 from retally.methods.discovery.discernibility import DecisionTable
+from retally.methods.shared import Codes, Flags, Floats, Integers
 
 SUBTABLE_SHARES = (0.5, 0.6, 0.7, 0.8, 0.9)
 MAX_CLAUSES = 1000
 
 
-def greedy_reduct(table: DecisionTable) -> Indices:
+def greedy_reduct(table: DecisionTable) -> Integers:
     """Keep adding the column that separates most pairs not yet separated, then prune.
 
     This is Johnson's heuristic with one clause for each pair of distinct rows. Its time is
@@ -26,8 +26,8 @@ def greedy_reduct(table: DecisionTable) -> Indices:
     return table.pruned(_greedy_columns(by_column, table.decisions[by_decision]))
 
 
-@numba.njit(nogil=True, cache=True)
-def _greedy_columns(by_column: Codes, decisions: Indices) -> Indices:
+@kernel
+def _greedy_columns(by_column: Codes, decisions: Integers) -> Integers:
     """Rows stay ordered by block and, within a block, by decision."""
     width, n = by_column.shape
     rows, block = np.arange(n), np.zeros(n, dtype=np.intp)
@@ -56,8 +56,8 @@ def _greedy_columns(by_column: Codes, decisions: Indices) -> Indices:
     return chosen
 
 
-@numba.njit(nogil=True, cache=True)
-def _unsettled(rows: Indices, block: Indices, decisions: Indices) -> tuple[Indices, Indices]:
+@kernel
+def _unsettled(rows: Integers, block: Integers, decisions: Integers) -> tuple[Integers, Integers]:
     """Drop the blocks that hold one decision only."""
     mixed = np.zeros(block[-1] + 1, dtype=np.bool_)
     for i in range(1, len(rows)):
@@ -66,8 +66,8 @@ def _unsettled(rows: Indices, block: Indices, decisions: Indices) -> tuple[Indic
     return rows[mixed[block]], block[mixed[block]]
 
 
-@numba.njit(nogil=True, cache=True)
-def _ties(values: Codes, group: Indices, n_values: int) -> int:
+@kernel
+def _ties(values: Codes, group: Integers, n_values: int) -> int:
     """The number of pairs with the same value and the same group; groups are contiguous."""
     count, counted_in = np.zeros(n_values, dtype=np.intp), np.zeros(n_values, dtype=np.intp)
     pairs = 0
@@ -79,8 +79,8 @@ def _ties(values: Codes, group: Indices, n_values: int) -> int:
     return pairs
 
 
-@numba.njit(nogil=True, cache=True)
-def _counting_order(values: Codes, n_values: int) -> Indices:
+@kernel
+def _counting_order(values: Codes, n_values: int) -> Integers:
     counts = np.bincount(values, minlength=n_values)
     place, order = counts.cumsum() - counts, np.empty(len(values), dtype=np.intp)
     for i in range(len(values)):
@@ -95,7 +95,7 @@ def genetic_reducts(
     population: int = 40,
     generations: int = 30,
     patience: int = 5,
-) -> list[Indices]:
+) -> list[Integers]:
     """The reducts that a genetic search meets, shortest first.
 
     Sets of columns breed under ROSETTA's fitness, ``0.6 (1 - size / m) + 0.4 (share of clauses
@@ -108,7 +108,7 @@ def genetic_reducts(
     if table.discerns(every[in_core]):
         return [every[in_core]]  # every reduct contains the core, so there is no other
     clauses = np.vstack([np.diag(in_core)[in_core], table.missed_clauses(every[in_core], 32)])
-    found: dict[bytes, Indices] = {}
+    found: dict[bytes, Integers] = {}
     sets = rng.random((population, table.width)) < rng.random((population, 1))
     idle = 0
     for _ in range(generations):
@@ -143,8 +143,8 @@ def _offspring(sets: Flags, fitness: Floats, rng: np.random.Generator) -> Flags:
     return children
 
 
-@numba.njit(nogil=True, cache=True)
-def _repaired(genes: Flags, clauses: Flags, priority: Indices) -> Flags:
+@kernel
+def _repaired(genes: Flags, clauses: Flags, priority: Integers) -> Flags:
     """Complete a set greedily until it meets every clause, then prune it.
 
     Columns early in `priority` win ties and are the last to be pruned.
@@ -167,7 +167,7 @@ def _repaired(genes: Flags, clauses: Flags, priority: Indices) -> Flags:
     return chosen
 
 
-def johnson_reduct(table: DecisionTable, row: int | None = None) -> Indices:
+def johnson_reduct(table: DecisionTable, row: int | None = None) -> Integers:
     """Johnson's reducer as ROSETTA runs it, for the whole table or for one of its distinct rows.
 
     Clauses that contain another are dropped first. That takes a look at every pair, so the
@@ -178,8 +178,8 @@ def johnson_reduct(table: DecisionTable, row: int | None = None) -> Indices:
     return np.flatnonzero(_repaired(np.zeros(table.width, bool), clauses, np.arange(table.width)))
 
 
-@numba.njit(nogil=True, cache=True)
-def _minimal_clauses(codes: Codes, decisions: Indices, rows: Indices) -> Any:
+@kernel
+def _minimal_clauses(codes: Codes, decisions: Integers, rows: Integers) -> Any:
     width = codes.shape[1]
     kept = [np.arange(width) for _ in range(0)]
     for row in rows:
@@ -198,16 +198,16 @@ def _minimal_clauses(codes: Codes, decisions: Indices, rows: Indices) -> Any:
     return clauses
 
 
-@numba.njit(nogil=True, cache=True)
-def _differ_in_all(one: Codes, other: Codes, columns: Indices) -> bool:
+@kernel
+def _differ_in_all(one: Codes, other: Codes, columns: Integers) -> bool:
     k = 0
     while k < len(columns) and one[columns[k]] != other[columns[k]]:
         k += 1
     return k == len(columns)
 
 
-@numba.njit(nogil=True, cache=True)
-def _within(part: Indices, whole: Indices) -> bool:
+@kernel
+def _within(part: Integers, whole: Integers) -> bool:
     """Whether one sorted set is a subset of another."""
     k = 0
     for column in whole:
@@ -221,7 +221,7 @@ def draw_subtables(n_rows: int, rng: np.random.Generator, each: int = 10) -> Fla
     return rng.permuted(np.arange(n_rows) < sizes[:, None], axis=1)
 
 
-def stability(table: DecisionTable, reducts: list[Indices], subtables: Flags) -> Floats:
+def stability(table: DecisionTable, reducts: list[Integers], subtables: Flags) -> Floats:
     """The share of the subtables in which each set is a reduct.
 
     This is the tally that finding all the reducts of every subtable would give, by a direct test.
@@ -229,7 +229,7 @@ def stability(table: DecisionTable, reducts: list[Indices], subtables: Flags) ->
     return np.asarray(table.reduct_in(reducts, subtables).mean(axis=1))
 
 
-def all_reducts(table: DecisionTable) -> list[Indices]:
+def all_reducts(table: DecisionTable) -> list[Integers]:
     """Every reduct, by trying the subsets from the smallest up. For at most 20 columns."""
     if table.width > 20:
         raise ValueError(f"{table.width} columns have too many subsets to try; the limit is 20.")
@@ -241,5 +241,5 @@ def all_reducts(table: DecisionTable) -> list[Indices]:
     return [_indices(subset) for subset in found]
 
 
-def _indices(columns: set[int]) -> Indices:
+def _indices(columns: set[int]) -> Integers:
     return np.array(sorted(columns), dtype=np.intp)

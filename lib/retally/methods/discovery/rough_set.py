@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from retally.methods.columns import AcceptsTables, Columns, read_labels, read_table
-from retally.methods.discovery.arrays import Flags, Floats, Indices, generator
 from retally.methods.discovery.boolean_reasoning import BooleanReasoningDiscretizer
 from retally.methods.discovery.discernibility import DecisionTable
 from retally.methods.discovery.discretizers import Discretizer
@@ -23,6 +22,7 @@ from retally.methods.discovery.reducts import (
     stability,
 )
 from retally.methods.discovery.rules import RuleSet
+from retally.methods.shared import Flags, Floats, Integers, generator
 
 REDUCERS = ("dynamic", "genetic", "greedy", "johnson")
 SHORTENINGS = ("intervals", "cuts", None)
@@ -127,7 +127,7 @@ class RoughSetClassifier(RuleVoter):
         return self
 
     def discretise(
-        self, codes: Floats, labels: Indices, columns: Columns
+        self, codes: Floats, labels: Integers, columns: Columns
     ) -> tuple[list[Floats], DecisionTable]:
         """The cuts of a table without gaps, and the decision table that they make of it."""
         discretizer = self.discretizer or BooleanReasoningDiscretizer()
@@ -138,7 +138,7 @@ class RoughSetClassifier(RuleVoter):
             discrete[:, j] = np.searchsorted(cuts[j], codes[:, j])
         return cuts, DecisionTable.of(discrete, labels)
 
-    def find_reducts(self, table: DecisionTable, rng: np.random.Generator) -> list[Indices]:
+    def find_reducts(self, table: DecisionTable, rng: np.random.Generator) -> list[Integers]:
         """The reducts that the rules will come from."""
         if self.reducer not in REDUCERS:
             raise ValueError(f"reducer must be one of {REDUCERS}, not {self.reducer!r}.")
@@ -155,7 +155,7 @@ class RoughSetClassifier(RuleVoter):
         return reducts[: self.max_reducts]
 
     def read_rules(
-        self, table: DecisionTable, reducts: list[Indices], cuts: list[Floats], columns: Columns
+        self, table: DecisionTable, reducts: list[Integers], cuts: list[Floats], columns: Columns
     ) -> tuple[Floats, Floats]:
         """The lower and upper bounds of every distinct row's rule under every reduct."""
         if self.shorten not in SHORTENINGS:
@@ -192,7 +192,7 @@ def _readable(cuts: Floats, values: Floats) -> Floats:
 
 def _tests(
     table: DecisionTable, cuts: list[Floats], columns: Columns, each_cut: bool
-) -> tuple[Indices, DecisionTable, list[Floats]]:
+) -> tuple[Integers, DecisionTable, list[Floats]]:
     """The conditions a rule may keep or drop: their source columns, values and interval edges."""
     source: list[int] = []
     values: list[Any] = []
@@ -213,7 +213,7 @@ def _tests(
 
 
 def _bounds(
-    table: DecisionTable, tests: DecisionTable, source: Indices, edges: list[Floats], kept: Flags
+    table: DecisionTable, tests: DecisionTable, source: Integers, edges: list[Floats], kept: Flags
 ) -> tuple[Floats, Floats]:
     low, high = np.full(table.codes.shape, -np.inf), np.full(table.codes.shape, np.inf)
     for t, j in enumerate(source):

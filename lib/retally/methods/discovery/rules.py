@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-import numba
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -14,7 +13,8 @@ from scipy import sparse
 
 from retally.errors import InputError
 from retally.methods.columns import Columns
-from retally.methods.discovery.arrays import Codes, Flags, Floats, Indices
+from retally.methods.compiling import kernel
+from retally.methods.shared import Codes, Flags, Floats, Integers
 
 ROWS_AT_ONCE = 512
 
@@ -50,7 +50,7 @@ class RuleSet:
         classes: NDArray[Any],
         bounds: tuple[Floats, Floats],
         codes: Floats,
-        labels: Indices,
+        labels: Integers,
     ) -> Self:
         """The distinct rules among `bounds`, in their first order, with support on these rows."""
         first = ~pd.DataFrame(np.hstack(bounds)).duplicated().to_numpy()
@@ -67,7 +67,7 @@ class RuleSet:
     def __repr__(self) -> str:
         return f"<RuleSet: {len(self):,} rules, {len(self.classes)} classes>"
 
-    def take(self, rules: Indices | Flags) -> Self:
+    def take(self, rules: Integers | Flags) -> Self:
         """The rules at these positions, or under this mask."""
         return replace(
             self, low=self.low[rules], high=self.high[rules], support=self.support[rules]
@@ -79,7 +79,7 @@ class RuleSet:
         return np.asarray(np.isfinite(self.low) | np.isfinite(self.high))
 
     @property
-    def decisions(self) -> Indices:
+    def decisions(self) -> Integers:
         """The position of the class that each rule supports most; a tie goes to the first."""
         return np.asarray(self.support.argmax(axis=1))
 
@@ -94,7 +94,7 @@ class RuleSet:
         return self.support / np.maximum(self.class_sizes, 1)
 
     @cached_property
-    def _conditions(self) -> tuple[Indices, Floats, Indices, Indices]:
+    def _conditions(self) -> tuple[Integers, Floats, Integers, Integers]:
         """The distinct one-sided tests (side and column, bound), and each rule's list of them."""
         bounds = np.hstack([self.low, self.high])
         rule, place = np.nonzero(np.isfinite(bounds))
@@ -183,8 +183,8 @@ class RuleSet:
         self.frame().drop(columns="decision").to_csv(path, index=False, lineterminator="\n")
 
 
-@numba.njit(nogil=True, cache=True)
-def _match(passes: Flags, starts: Indices, tests: Indices) -> tuple[Indices, Codes]:
+@kernel
+def _match(passes: Flags, starts: Integers, tests: Integers) -> tuple[Integers, Codes]:
     """The rows that pass all of each rule's tests, 64 rows at a time."""
     n_rules, n_rows = len(starts) - 1, passes.shape[1]
     one, n_words = np.uint64(1), (n_rows + 63) // 64
@@ -217,8 +217,8 @@ def _match(passes: Flags, starts: Indices, tests: Indices) -> tuple[Indices, Cod
     return ends, matched[:found].copy()
 
 
-@numba.njit(nogil=True, cache=True)
-def _count(ends: Indices, matched: Indices, labels: Indices, support: Floats) -> None:
+@kernel
+def _count(ends: Integers, matched: Integers, labels: Integers, support: Floats) -> None:
     for rule in range(len(support)):
         for k in range(ends[rule], ends[rule + 1]):
             support[rule, labels[matched[k]]] += 1

@@ -9,8 +9,9 @@ from sklearn.cluster import KMeans
 from retally.methods.columns import AcceptsTables, TableEncoder, read_labels, read_table
 from retally.methods.dynamic.folds import make_folds
 from retally.methods.dynamic.integration import select
-from retally.methods.dynamic.neighbours import Floats, Integers, Neighbours
+from retally.methods.dynamic.neighbours import Neighbours
 from retally.methods.dynamic.pool import Pool, TunesLearners
+from retally.methods.shared import Floats, Integers
 
 
 class CompetenceAreas:

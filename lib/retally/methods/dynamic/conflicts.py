@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from retally.methods.dynamic.intersection import Records
-from retally.methods.dynamic.neighbours import Flags, Integers
 from retally.methods.dynamic.resolution import Opinions, Resolution
+from retally.methods.shared import Flags, Integers
 
 KINDS = ("none", "competence", "data", "both")
 

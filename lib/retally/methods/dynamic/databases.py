@@ -20,10 +20,10 @@ from retally.methods.dynamic.integration import (
     vote_weights,
 )
 from retally.methods.dynamic.intersection import Records, coverage, shared_objects
-from retally.methods.dynamic.neighbours import Flags, Floats, Integers
 from retally.methods.dynamic.pool import Pool, TunesLearners, take
 from retally.methods.dynamic.regions import Candidates
 from retally.methods.dynamic.resolution import Opinions, resolve
+from retally.methods.shared import Flags, Floats, Integers
 
 
 class MultiDatabaseClassifier(TunesLearners, AcceptsTables, ClassifierMixin, BaseEstimator):

@@ -5,11 +5,10 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.model_selection import LeaveOneOut, check_cv
 from sklearn.utils.validation import check_consistent_length
 
-from retally.methods.dynamic.neighbours import Integers
+from retally.methods.shared import Integers, deal_folds, number_groups
 
 JACKKNIFE_UP_TO = 100
 
@@ -41,10 +40,7 @@ def make_folds(cv: Any, X: Any, y: Integers, groups: Any = None) -> Folds:
     if isinstance(cv, Integral):
         if int(cv) < 2:
             raise ValueError(f"cv must be at least 2 folds, not {cv}")
-        # Deal the groups out class by class: stratified, whatever the order of the file.
-        first_rows = np.unique(group, return_index=True)[1]
-        rank = np.argsort(np.argsort(y[first_rows], kind="stable"))
-        return Folds(rank[group] % int(cv))
+        return Folds(deal_folds(group, y, int(cv)))
 
     of_row, trains = np.full(len(y), -1), {}
     splitter = check_cv(cv)
@@ -59,9 +55,3 @@ def make_folds(cv: Any, X: Any, y: Integers, groups: Any = None) -> Folds:
     if (of_row < 0).any():
         raise ValueError("cv must hold out each row exactly once, but it skips some")
     return Folds(of_row, trains or None)
-
-
-def number_groups(values: Any) -> Integers:
-    """Number equal values 0, 1, ... by first appearance. Each gap is a group of its own."""
-    codes = pd.factorize(pd.Series(values))[0]
-    return np.asarray(pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0])

@@ -10,8 +10,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from retally.methods.columns import AcceptsTables, TableEncoder, read_labels, read_table
 from retally.methods.dynamic.folds import make_folds
-from retally.methods.dynamic.neighbours import Flags, Floats, Integers, Neighbours
+from retally.methods.dynamic.neighbours import Neighbours
 from retally.methods.dynamic.pool import Pool, TunesLearners, take
+from retally.methods.shared import Flags, Floats, Integers, tally
 
 CHOICES = {
     "strategy": ("selection", "voting", "voting_with_selection"),
@@ -53,14 +54,6 @@ def vote_weights(errors: Floats, global_errors: Floats, strategy: str) -> Floats
         middle = (errors.min(axis=1, keepdims=True) + errors.max(axis=1, keepdims=True)) / 2
         weights *= errors <= middle + TIE
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))
-
-
-def tally(answers: Integers, weights: Floats, n_classes: int) -> Floats:
-    """Each class's share of the weighted votes, (queries, classes)."""
-    shares = np.zeros((len(answers), n_classes))
-    for answer, weight in zip(answers.T, weights.T, strict=True):
-        shares[np.arange(len(answers)), answer] += weight
-    return shares
 
 
 @dataclass(frozen=True)
@@ -197,7 +190,7 @@ class DynamicIntegrationClassifier(TunesLearners, AcceptsTables, ClassifierMixin
         if (split := (answers != answers[:, :1]).any(axis=1)).any():
             errors = self.local_errors(take(X, split))
             weights = vote_weights(errors, self.global_errors_, self.strategy)
-            best[split] = tally(answers[split], weights, len(self.classes_)).argmax(axis=1)
+            best[split] = tally(answers[split], len(self.classes_), weights).argmax(axis=1)
         return self.classes_[best]
 
     def predict_proba(self, X: Any) -> Floats:
@@ -206,7 +199,7 @@ class DynamicIntegrationClassifier(TunesLearners, AcceptsTables, ClassifierMixin
         if self.strategy == "selection":
             return self.pool_.chosen_probabilities(select(errors, self.global_errors_), X)
         weights = vote_weights(errors, self.global_errors_, self.strategy)
-        return tally(self.pool_.answers(X), weights, len(self.classes_))
+        return tally(self.pool_.answers(X), len(self.classes_), weights)
 
     def explain(self, X: Any) -> Explanation:
         """The neighbours, local errors and choice behind each prediction."""
@@ -214,7 +207,7 @@ class DynamicIntegrationClassifier(TunesLearners, AcceptsTables, ClassifierMixin
         errors = local_errors(self.performance_, distances, rows, self.weights)
         weights = vote_weights(errors, self.global_errors_, self.strategy)
         answers = self.pool_.answers(X)
-        best = tally(answers, weights, len(self.classes_)).argmax(axis=1)
+        best = tally(answers, len(self.classes_), weights).argmax(axis=1)
         index, names = X.index if isinstance(X, pd.DataFrame) else None, list(self.estimators_)
         chosen = np.array(names)[select(errors, self.global_errors_)]
         return Explanation(

@@ -11,8 +11,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from retally.methods.columns import Columns
-from retally.methods.dynamic.folds import number_groups
-from retally.methods.dynamic.neighbours import Flags, Floats, Integers, Neighbours, heom_spans
+from retally.methods.dynamic.neighbours import Neighbours, heom_spans
+from retally.methods.shared import Flags, Floats, Integers, number_groups
 
 LOOKALIKES = 0.01
 """Common columns identify objects if they confuse at most this share of a database's rows."""

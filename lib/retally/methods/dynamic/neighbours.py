@@ -9,18 +9,12 @@ rows out; those left are measured in double precision, in a fixed order. So the 
 same on any processor. Equally distant rows come in the order of their positions.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
-import numba
 import numpy as np
-from joblib import effective_n_jobs
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Singles = NDArray[np.float32]
-Integers = NDArray[np.intp]
-Flags = NDArray[np.bool_]
+from retally.methods.compiling import kernel
+from retally.methods.shared import Flags, Floats, Integers, Singles, in_threads
 
 LEAF = 128
 ROUNDING = 2.0**-21
@@ -74,16 +68,14 @@ class Neighbours:
         exact = self._scaled(queries)
         per_query = (exact, self._rough(exact), query_groups, squares, found)
 
-        def search(part: slice) -> None:
-            index = (self._rows, row_groups, self._caps, *self._tree)
-            _search(*(values[part] for values in per_query), *index)
+        threaded = len(queries) * self.size >= THREADED_FROM
+        step = 256 if threaded else max(len(queries), 1)
 
-        threads = effective_n_jobs(n_jobs) if len(queries) * self.size >= THREADED_FROM else 1
-        if threads == 1:
-            search(slice(None))
-        else:
-            with ThreadPoolExecutor(threads) as pool:
-                list(pool.map(search, (slice(q, q + 256) for q in range(0, len(queries), 256))))
+        def search(start: int) -> None:
+            index = (self._rows, row_groups, self._caps, *self._tree)
+            _search(*(values[start : start + step] for values in per_query), *index)
+
+        in_threads(search, range(0, len(queries), step), n_jobs)
         return np.sqrt(squares), found
 
     def _scaled(self, rows: Floats) -> Floats:
@@ -136,7 +128,7 @@ def _grow(rows: Singles, caps: Singles) -> tuple[Singles, Integers, Singles, Int
     return leaves, positions, boxes, np.array(children, dtype=np.intp)
 
 
-@numba.njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+@kernel(fastmath={"reassoc", "contract"})
 def _box_bound(rough: Singles, q: int, boxes: Singles, node: int) -> float:
     """No row in the box is nearer than this squared distance."""
     total = np.float32(0)
@@ -149,7 +141,7 @@ def _box_bound(rough: Singles, q: int, boxes: Singles, node: int) -> float:
     return float(total)
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel
 def _search(
     queries: Floats,
     rough: Singles,

@@ -21,10 +21,11 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.parallel import Parallel, delayed
 
 from retally.methods.columns import AcceptsTables, TableEncoder
-from retally.methods.dynamic import shortcuts
+from retally.methods.dynamic import closed_form
+from retally.methods.dynamic.closed_form import UNSURE, NeighbourVote
 from retally.methods.dynamic.folds import Folds
-from retally.methods.dynamic.neighbours import Floats, Integers, Neighbours
-from retally.methods.dynamic.shortcuts import UNSURE, NeighbourVote
+from retally.methods.dynamic.neighbours import Neighbours
+from retally.methods.shared import Floats, Integers
 
 READS_TABLES = (AcceptsTables, ColumnTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
 READS_GAPS = (SimpleImputer, KNNImputer)
@@ -115,17 +116,17 @@ class Pool:
             # The discriminant says this of a class with one row, and then handles it well.
             warnings.filterwarnings("ignore", "Only one sample available")
             self.learners = {
-                name: _fit(clone(learner), self._diet(i, inputs), self._labels[y])
+                name: _fit(clone(learner), self._input_for(i, inputs), self._labels[y])
                 for i, (name, learner) in enumerate(unfitted.items())
             }
-        plain = any(map(shortcuts.is_plain_knn, self.learners.values()))
+        plain = any(map(closed_form.is_plain_knn, self.learners.values()))
         self._index = Neighbours(inputs.numbers) if plain else None
 
     def held_out(self, X: Any, folds: Folds) -> Integers:
         """What each learner says about each training row when trained without the row's fold."""
         inputs, learners = self._inputs(X), enumerate(self._unfitted.values())
         return np.column_stack(
-            [self._cross_predict(one, self._diet(i, inputs), folds) for i, one in learners]
+            [self._cross_predict(one, self._input_for(i, inputs), folds) for i, one in learners]
         )
 
     def answers(self, X: Any) -> Integers:
@@ -139,7 +140,7 @@ class Pool:
         for i, learner in enumerate(self.learners.values()):
             rows = np.flatnonzero(chosen == i)
             if len(rows) and hasattr(learner, "predict_proba"):
-                shares[rows] = learner.predict_proba(self._diet(i, inputs.take(rows)))
+                shares[rows] = learner.predict_proba(self._input_for(i, inputs.take(rows)))
             elif len(rows):
                 shares[rows, self._answer(i, inputs.take(rows))] = 1.0
         return shares
@@ -150,23 +151,23 @@ class Pool:
     def _answer(self, i: int, inputs: Inputs) -> Integers:
         learner = list(self.learners.values())[i]
         answers = np.full(len(inputs.numbers), UNSURE)
-        if self._index is not None and shortcuts.is_plain_knn(learner):
+        if self._index is not None and closed_form.is_plain_knn(learner):
             k = learner.n_neighbors
-            answers = shortcuts.knn_answers(
+            answers = closed_form.knn_answers(
                 self._index, self._y, inputs.numbers, k, None, self._n_jobs
             )
         if (unsure := answers == UNSURE).any():
-            rest = self._diet(i, inputs if unsure.all() else inputs.take(unsure))
+            rest = self._input_for(i, inputs if unsure.all() else inputs.take(unsure))
             answers[unsure] = np.searchsorted(self._labels, learner.predict(rest))
         return answers
 
-    def _diet(self, i: int, inputs: Inputs) -> Any:
+    def _input_for(self, i: int, inputs: Inputs) -> Any:
         return inputs.table if self._raw[i] else inputs.numbers
 
     def _cross_predict(self, learner: Any, X: Any, folds: Folds) -> Integers:
         answers = np.full(len(self._y), UNSURE)
         if folds.trains is None:
-            answers = shortcuts.held_out_answers(learner, X, self._y, folds.of_row, self._n_jobs)
+            answers = closed_form.held_out_answers(learner, X, self._y, folds.of_row, self._n_jobs)
         todo = np.unique(folds.of_row[answers == UNSURE])
         if not len(todo):
             return answers

@@ -13,7 +13,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from retally.methods.columns import Columns
-from retally.methods.dynamic.neighbours import Flags, Floats, Integers, heom_spans
+from retally.methods.dynamic.neighbours import heom_spans
+from retally.methods.shared import Flags, Floats, Integers
 
 BINS = 16
 ANCHORS = 48

@@ -19,8 +19,8 @@ import numpy as np
 import pandas as pd
 
 from retally.methods.dynamic.intersection import Records
-from retally.methods.dynamic.neighbours import Flags, Floats, Integers
 from retally.methods.dynamic.regions import MIN_RECORDS, Candidates, Region, Sample
+from retally.methods.shared import Flags, Floats, Integers
 
 MAX_REGIONS = 3
 """For each database."""

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from retally.methods.dynamic.folds import number_groups
 from retally.methods.dynamic.intersection import Records, merge
-from retally.methods.dynamic.neighbours import Floats, Integers
+from retally.methods.shared import Floats, Integers, number_groups
 
 MAX_DATABASES = 100
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
+from retally.methods.compiling import kernel
 from retally.methods.mlp.tiles import (
     LANES,
     TILE,
@@ -24,11 +24,9 @@ from retally.methods.mlp.tiles import (
     store,
     take_total,
 )
+from retally.methods.shared import Integers, Singles
 
-Floats = NDArray[np.float32]
-Spans = NDArray[np.intp]
-
-_kernel = njit(cache=True, nogil=True, error_model="numpy")
+_kernel = kernel(error_model="numpy")
 _inlined = njit(forceinline=True, error_model="numpy")
 
 # Adding and subtracting this rounds a float32 to a whole number.
@@ -47,7 +45,7 @@ def _exp(x: Any) -> Any:
 
 
 @_inlined
-def _aligned(rows: int, width: int) -> Floats:
+def _aligned(rows: int, width: int) -> Singles:
     """Zeros that start on a cache line, so that no vector load straddles two."""
     memory = np.zeros(rows * width + LANES, np.float32)
     start = (-np.intp(memory.ctypes.data) // 4) % LANES
@@ -55,7 +53,7 @@ def _aligned(rows: int, width: int) -> Floats:
 
 
 @_inlined
-def _net_input(weights: Floats, spans: Spans, unit: int, signals: Floats) -> Any:
+def _net_input(weights: Singles, spans: Integers, unit: int, signals: Singles) -> Any:
     total = splat(0.0)
     for s in range(np.uintp(spans[unit, 0]), np.uintp(spans[unit, 1])):
         total = fma(splat(weights[unit, s]), load(signals, s), total)
@@ -63,7 +61,9 @@ def _net_input(weights: Floats, spans: Spans, unit: int, signals: Floats) -> Any
 
 
 @_inlined
-def _forward(inputs: Floats, weights: Floats, spans: Spans, signals: Floats, out: Floats) -> None:
+def _forward(
+    inputs: Singles, weights: Singles, spans: Integers, signals: Singles, out: Singles
+) -> None:
     """Fill `signals`, and `out` with each class's probability, for one tile of rows."""
     n_inputs, n_classes = len(inputs), len(out)
     hidden = len(signals) - n_inputs
@@ -97,7 +97,9 @@ def _forward(inputs: Floats, weights: Floats, spans: Spans, signals: Floats, out
 
 
 @_inlined
-def _hidden_error(weights: Floats, signals: Floats, errors: Floats, hidden: int, unit: int) -> Any:
+def _hidden_error(
+    weights: Singles, signals: Singles, errors: Singles, hidden: int, unit: int
+) -> Any:
     """d loss / d net input of a hidden unit."""
     own, delta = np.uintp(len(signals) - hidden + unit), splat(0.0)
     for output in range(hidden, len(weights)):
@@ -108,7 +110,7 @@ def _hidden_error(weights: Floats, signals: Floats, errors: Floats, hidden: int,
 
 @_inlined
 def _backward(
-    weights: Floats, spans: Spans, signals: Floats, errors: Floats, hidden: int, sums: Floats
+    weights: Singles, spans: Integers, signals: Singles, errors: Singles, hidden: int, sums: Singles
 ) -> None:
     """Add one tile's share of the gradient to `sums`; `errors` is d loss / d logit per class."""
     n_units, n_signals = weights.shape
@@ -129,7 +131,7 @@ def _backward(
 
 
 @_kernel
-def probabilities(inputs: Floats, weights: Floats, spans: Spans, out: Floats) -> None:
+def probabilities(inputs: Singles, weights: Singles, spans: Integers, out: Singles) -> None:
     """Run one network on `inputs` (tiles, inputs, TILE) into `out` (tiles, classes, TILE)."""
     signals = _aligned(weights.shape[1], TILE)
     for tile in range(len(inputs)):
@@ -138,14 +140,14 @@ def probabilities(inputs: Floats, weights: Floats, spans: Spans, out: Floats) ->
 
 @_kernel
 def descend(
-    inputs: Floats,
-    labels: Floats,
-    row_weights: Floats,
-    batches: Spans,
-    state: Floats,
-    gains: Floats,
-    spans: Spans,
-    rates: Floats,
+    inputs: Singles,
+    labels: Singles,
+    row_weights: Singles,
+    batches: Integers,
+    state: Singles,
+    gains: Singles,
+    spans: Integers,
+    rates: Singles,
     inertia: np.float32,
     decay: np.float32,
     adam: bool,

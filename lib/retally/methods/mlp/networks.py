@@ -1,16 +1,13 @@
 """A bank of one-hidden-layer networks that share their training rows."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self
 
 import numpy as np
-from joblib import effective_n_jobs
 from numpy.typing import ArrayLike, NDArray
 
 from retally.methods.mlp import kernels
-from retally.methods.mlp.kernels import Floats
 from retally.methods.mlp.tiles import TILE
+from retally.methods.shared import Singles, in_threads
 
 OPTIMISERS = ("momentum", "plain", "adam")
 _INERTIA = 0.9
@@ -93,7 +90,7 @@ class Networks:
         self.weights[:] = start * connected
 
     @property
-    def weights(self) -> Floats:
+    def weights(self) -> Singles:
         """(networks, hidden units then outputs, inputs then a bias then hidden units)."""
         return self.state[:, 0]
 
@@ -123,13 +120,13 @@ class Networks:
             settings = rates, inertia, np.float32(self.decay), self.optimiser == "adam"
             kernels.descend(inputs, labels, own_shares, batches, *network, *settings)
 
-        self._for_each_network(train_one)
+        in_threads(train_one, range(len(self.state)), self.n_jobs)
         self.steps += len(rates)
         if not np.isfinite(self.weights).all():
             raise ValueError("Training diverged. Scale the inputs or lower the learning rate.")
         return self
 
-    def predict_proba(self, X: ArrayLike) -> Floats:
+    def predict_proba(self, X: ArrayLike) -> Singles:
         """Each network's class probabilities, as (networks, rows, classes)."""
         X = np.asarray(X)
         inputs, acting = self._inputs(X), self.weights * self.gains
@@ -138,13 +135,13 @@ class Networks:
             kernels.probabilities(inputs, weights, self.spans[i], out[i])
         return out.transpose(0, 1, 3, 2).reshape(len(acting), -1, self.n_classes)[:, : len(X)]
 
-    def _inputs(self, X: NDArray[Any]) -> Floats:
+    def _inputs(self, X: NDArray[Any]) -> Singles:
         # The kernels check no bounds.
         if X.ndim != 2 or X.shape[1] != self.n_inputs:
             raise ValueError(f"X must have {self.n_inputs} columns; its shape is {X.shape}.")
         return _tiled(np.column_stack([X.astype(np.float32), np.ones(len(X), dtype=np.float32)]))
 
-    def _rates(self, n_steps: int) -> Floats:
+    def _rates(self, n_steps: int) -> Singles:
         rates = np.full(n_steps, self.rate, dtype=float)
         if self.optimiser == "adam":
             # Adam's bias correction; the factor 1 - inertia makes the velocity a mean.
@@ -152,17 +149,8 @@ class Networks:
             rates *= (1 - _INERTIA) * np.sqrt(1 - 0.999**step) / (1 - _INERTIA**step)
         return rates.astype(np.float32)
 
-    def _for_each_network(self, work: Callable[[int], None]) -> None:
-        threads = 1 if self.n_jobs is None else effective_n_jobs(self.n_jobs)
-        if threads == 1:
-            for i in range(len(self.state)):
-                work(i)
-            return
-        with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(work, range(len(self.state))))
 
-
-def _tiled(table: NDArray[Any]) -> Floats:
+def _tiled(table: NDArray[Any]) -> Singles:
     """Lay (rows, columns) out as (tiles, columns, TILE), padded with rows of zeros."""
     padded = np.zeros((-(-len(table) // TILE) * TILE, table.shape[1]), dtype=np.float32)
     padded[: len(table)] = table

@@ -3,8 +3,6 @@
 Left to itself, the compiler vectorises a sum only if it may reorder it, and then results depend
 on the processor. Here the order of every operation is spelt out, so a network trains to the same
 bits with AVX-512, AVX2 or NEON, and at the speed of a hand-written matrix product.
-
-numba does not notice an edit here: delete `__pycache__` beside this file after one.
 """
 
 import operator

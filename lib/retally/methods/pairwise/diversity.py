@@ -1,10 +1,11 @@
 """How differently an ensemble's members err."""
 
 import numpy as np
-from numpy.typing import NDArray
+
+from retally.methods.shared import Flags
 
 
-def diversity(right: NDArray[np.bool_]) -> dict[str, float]:
+def diversity(right: Flags) -> dict[str, float]:
     """Measure an ensemble from which rows each member got `right`, as (networks, rows).
 
     Disagreement, double fault and Yule's Q (Kuncheva and Whitaker 2003) come from one 2 x 2 table

@@ -11,6 +11,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from retally.methods.columns import read_labels
+from retally.methods.shared import Floats, Integers, Singles
 
 
 class DoubleBaggingClassifier(ClassifierMixin, BaseEstimator):
@@ -51,7 +52,7 @@ class DoubleBaggingClassifier(ClassifierMixin, BaseEstimator):
             self.members_.append((axes, tree))
         return self
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_proba(self, X: Any) -> Floats:
         """The mean of the trees' class probabilities."""
         check_is_fitted(self)
         X = validate_data(self, X, dtype=np.float64, reset=False)
@@ -64,7 +65,7 @@ class DoubleBaggingClassifier(ClassifierMixin, BaseEstimator):
         return np.asarray(self.classes_[best])
 
 
-def _discriminant_axes(X: NDArray[np.float64], y: NDArray[np.intp]) -> NDArray[np.float64]:
+def _discriminant_axes(X: Floats, y: Integers) -> Floats:
     classes = np.unique(y)
     # A discriminant needs two classes, and some spread within one.
     if len(classes) < 2 or not any(np.ptp(X[y == each], axis=0).any() for each in classes):
@@ -73,5 +74,5 @@ def _discriminant_axes(X: NDArray[np.float64], y: NDArray[np.intp]) -> NDArray[n
         return np.asarray(LinearDiscriminantAnalysis().fit(X, y).scalings_)
 
 
-def _widened(X: NDArray[np.float64], axes: NDArray[np.float64]) -> NDArray[np.float32]:
+def _widened(X: Floats, axes: Floats) -> Singles:
     return np.hstack([X, X @ axes], dtype=np.float32)

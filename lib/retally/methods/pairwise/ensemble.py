@@ -14,14 +14,13 @@ from retally.methods.columns import AcceptsTables, TableEncoder, read_labels, re
 from retally.methods.mlp import OPTIMISERS, Networks
 from retally.methods.pairwise.rules import (
     Counts,
-    Floats,
-    Labels,
     count_rules,
     matched_counts,
     pattern_counts,
     shares,
     total_value,
 )
+from retally.methods.shared import Floats, Integers, Singles, stratified_sample
 
 MOST_CLASSES = 200
 """The rule table has classes^3 cells a pair."""
@@ -150,9 +149,7 @@ class PairwiseEnsembleClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
             )
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         for_split, for_masks = np.random.default_rng(seed).spawn(2)
-        held = self.validation_rows_ = _share_of_each_class(
-            labels, self.validation_share, for_split
-        )
+        held = self.validation_rows_ = stratified_sample(labels, self.validation_share, for_split)
         self.encoder_ = TableEncoder(self.scale).fit(X)
         inputs = self.encoder_.encode(codes)
         self.masks_ = draw_masks(
@@ -175,7 +172,7 @@ class PairwiseEnsembleClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
             self.rule_table_ = count_rules(self.validation_votes_, labels[held], len(self.classes_))
             yield min(done + every, self.epochs)
 
-    def outputs(self, X: Any) -> NDArray[np.float32]:
+    def outputs(self, X: Any) -> Singles:
         """Each network's class probabilities, as (networks, rows, classes)."""
         return np.concatenate(list(self._outputs(X)), axis=1)
 
@@ -184,7 +181,7 @@ class PairwiseEnsembleClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
         values = total_value(self.counts(outputs.argmax(axis=2)), self.eps)
         return shares(values, outputs.mean(axis=0))
 
-    def counts(self, votes: Labels) -> Counts:
+    def counts(self, votes: Integers) -> Counts:
         """The matched counts (pairs, rows, classes) for the votes of the first few or all pairs."""
         if self.lookup == "pattern":
             known = self.validation_votes_[: len(votes)]
@@ -213,7 +210,7 @@ class PairwiseEnsembleClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
         names = ["networks agreeing", "counts for this class", "counts for all classes"]
         return pd.DataFrame(np.vstack(blocks), columns=names, index=getattr(X, "axes", [None])[0])
 
-    def _outputs(self, X: Any) -> Iterator[NDArray[np.float32]]:
+    def _outputs(self, X: Any) -> Iterator[Singles]:
         codes = read_table(self, X, reset=False)
         for start in range(0, len(codes), _ROWS_AT_ONCE):
             inputs = self.encoder_.encode(codes[start : start + _ROWS_AT_ONCE])
@@ -232,12 +229,3 @@ class PairwiseEnsembleClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
         for name, options in _OPTIONS.items():
             if getattr(self, name) not in options:
                 raise ValueError(f"{name} must be one of {options}, not {getattr(self, name)!r}.")
-
-
-def _share_of_each_class(y: Labels, share: float, rng: np.random.Generator) -> NDArray[np.bool_]:
-    """A stratified sample that leaves each class a row, and takes one if it can spare it."""
-    chosen = np.zeros(len(y), dtype=bool)
-    for label in range(y.max() + 1):
-        rows = rng.permutation(np.flatnonzero(y == label))
-        chosen[rows[: min(max(round(share * len(rows)), 1), len(rows) - 1)]] = True
-    return chosen

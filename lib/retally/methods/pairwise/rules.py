@@ -5,24 +5,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from retally.methods.shared import Floats, Integers
+
 Counts = NDArray[np.int64]
-Labels = NDArray[np.intp]
-Floats = NDArray[np.float64]
 
 
-def count_rules(votes: Labels, y: Labels, n_classes: int) -> Counts:
+def count_rules(votes: Integers, y: Integers, n_classes: int) -> Counts:
     """Count `votes` (networks, rows) as n[pair, first's label, second's label, true class]."""
     shape = (len(votes) // 2, n_classes, n_classes, n_classes)
     cells = np.ravel_multi_index((np.arange(shape[0])[:, None], votes[::2], votes[1::2], y), shape)
     return np.bincount(cells.ravel(), minlength=np.prod(shape)).reshape(shape)
 
 
-def matched_counts(rule_table: Counts, votes: Labels) -> Counts:
+def matched_counts(rule_table: Counts, votes: Integers) -> Counts:
     """What each pair's answer to each query has meant before, as (pairs, rows, classes)."""
     return np.asarray(rule_table[np.arange(len(rule_table))[:, None], votes[::2], votes[1::2]])
 
 
-def pattern_counts(known_votes: Labels, y: Labels, votes: Labels, n_classes: int) -> Counts:
+def pattern_counts(known_votes: Integers, y: Integers, votes: Integers, n_classes: int) -> Counts:
     """Count the known rows on which *all* networks answered as on the query: (1, rows, classes)."""
     together = np.ascontiguousarray(np.hstack([known_votes, votes]).T, dtype=np.uint8)
     pattern = np.unique(together.view(f"V{len(votes)}").ravel(), return_inverse=True)[1]

@@ -9,12 +9,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.extmath import row_norms
 
 from retally.methods.columns import read_labels
+from retally.methods.shared import Floats, Integers
 from retally.methods.text.vectors import AcceptsSparse, read_vectors
 
-Floats = NDArray[np.float64]
 
-
-def class_sums(X: Any, labels: NDArray[np.intp], n_classes: int) -> csr_array:
+def class_sums(X: Any, labels: Integers, n_classes: int) -> csr_array:
     """The sum of each class's rows, given each row's class position."""
     rows = np.arange(len(labels))
     return csr_array((np.ones(len(labels)), (labels, rows)), (n_classes, len(labels))) @ X
@@ -69,7 +68,7 @@ class CentroidClassifier(AcceptsSparse, ClassifierMixin, BaseEstimator):
         sums = class_sums(on_grid(X), labels, len(self.classes_))
         return self.fit_sums(sums, np.bincount(labels), self.classes_)
 
-    def fit_sums(self, sums: Any, sizes: NDArray[np.intp], classes: NDArray[Any]) -> Self:
+    def fit_sums(self, sums: Any, sizes: Integers, classes: NDArray[Any]) -> Self:
         """Fit from each class's sum of vectors and number of documents."""
         self.classes_, self.n_features_in_ = classes, sums.shape[1]
         self.class_prior_ = sizes / sizes.sum()

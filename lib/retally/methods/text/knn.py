@@ -1,20 +1,17 @@
 """Exact k nearest neighbours by cosine similarity."""
 
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from joblib import effective_n_jobs
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from retally.methods.columns import read_labels
+from retally.methods.shared import Floats, Integers, in_threads, tally
 from retally.methods.text.search import (
     MOST_DOCUMENTS,
-    Floats,
-    Integers,
     build_shard,
     search,
     to_unit_length,
@@ -53,11 +50,7 @@ class CosineIndex:
             for offset, shard in self.shards:
                 search(shard, offset, indptr, terms, weights, *found, zeros)
 
-        if n_queries <= _QUERIES_PER_TASK:
-            fill(0)
-        else:
-            with ThreadPoolExecutor(effective_n_jobs(n_jobs)) as threads:
-                list(threads.map(fill, range(0, n_queries, _QUERIES_PER_TASK)))
+        in_threads(fill, range(0, n_queries, _QUERIES_PER_TASK), n_jobs)
         return similarities, neighbours
 
 
@@ -80,10 +73,7 @@ def vote(similarities: Floats, labels: Integers, prior: Floats, weights: str) ->
     A neighbour with no term in common has no vote. Without votes, the shares are the prior's.
     """
     strength = similarities != 0 if weights == "uniform" else np.maximum(similarities, 0)
-    n_queries, n_classes = len(labels), len(prior)
-    cells = labels + np.arange(0, n_queries * n_classes, n_classes)[:, None]
-    votes = np.bincount(cells.ravel(), strength.ravel(), n_queries * n_classes)
-    votes = votes.reshape(n_queries, n_classes)
+    votes = tally(labels, len(prior), strength)
     total = votes.sum(axis=1, keepdims=True)
     if not total.all():
         votes, total = np.where(total > 0, votes, prior), np.where(total > 0, total, 1)

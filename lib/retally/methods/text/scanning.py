@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types, uint64
+from numba import types, uint64
 from numba.extending import intrinsic
 from numpy.typing import NDArray
+
+from retally.methods.compiling import kernel
 
 Bytes = NDArray[np.uint8]
 Words = NDArray[np.uint64]
@@ -60,7 +62,7 @@ def _lowest_bit(_: Any, word: Any) -> Any:
     return types.uint64(types.uint64), emit
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def cut(points: Ids, lengths: Offsets, table: Words) -> tuple[Bytes, Offsets, Offsets, bool]:
     """Spell out the tokens of some documents, whose code points stand end to end.
 
@@ -111,7 +113,7 @@ def cut(points: Ids, lengths: Offsets, table: Words) -> tuple[Bytes, Offsets, Of
     return letters, bounds[:n], ends, known != 0
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def split(spaced: Bytes) -> tuple[Bytes, Offsets]:
     """Terms with a space after each, in the form that `cut` gives tokens."""
     letters, bounds = np.empty(len(spaced) + PADDING, np.uint8), np.empty(len(spaced) + 1, np.int64)
@@ -124,7 +126,7 @@ def split(spaced: Bytes) -> tuple[Bytes, Offsets]:
     return letters, bounds[:n]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def number(
     letters: Bytes,
     bounds: Offsets,
@@ -189,7 +191,7 @@ def number(
     return ids, n_terms, used
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def tally(
     ids: Ids,
     ends: Offsets,

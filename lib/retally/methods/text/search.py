@@ -12,9 +12,8 @@ import numpy as np
 from numba import njit, uint64
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Singles = NDArray[np.float32]
-Integers = NDArray[np.int64]
+from retally.methods.compiling import kernel
+from retally.methods.shared import Floats, Integers, Singles
 
 MOST_DOCUMENTS = 1 << 15  # in a shard: its scores and common terms stay in the processor's cache
 # A term in more than one document of this many is cheaper as a dense row than as postings.
@@ -42,7 +41,7 @@ class Shard(NamedTuple):
     signed: bool
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def to_unit_length(indptr: Integers, weights: Floats) -> Floats:
     """The weights of CSR rows, scaled so that each row that is not zero has length one."""
     unit = np.zeros(len(weights))
@@ -84,7 +83,7 @@ def build_shard(indptr: Integers, terms: NDArray[np.uint32], weights: Floats, wi
     return Shard(indptr, terms, weights, dense_row, dense, steps, starts, *posted, signed)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _survey(terms: NDArray[np.uint32], weights: Floats, width: int) -> tuple[Integers, Floats]:
     frequency, largest = np.zeros(width, np.int64), np.zeros(width)
     for i in range(len(terms)):
@@ -93,7 +92,7 @@ def _survey(terms: NDArray[np.uint32], weights: Floats, width: int) -> tuple[Int
     return frequency, largest
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _invert(
     indptr: Integers,
     terms: NDArray[np.uint32],
@@ -117,7 +116,7 @@ def _invert(
                 cursors[term] += 1
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@kernel(fastmath={"contract"})
 def _screen(shard: Shard, terms: NDArray[np.uint32], weights: Floats, scores: Singles) -> float:
     """Fill `scores` with rough similarities; two of them err by at most the result, relatively."""
     dense, documents, posted = shard.dense, shard.posted_documents, shard.posted_weights
@@ -149,7 +148,7 @@ def _screen(shard: Shard, terms: NDArray[np.uint32], weights: Floats, scores: Si
     return rounding + (len(terms) + 8) * (1 + rounding) * 2.0**-22
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _offer(best: Floats, holders: Integers, score: float, holder: int) -> None:
     """Insert into a list kept in order of falling score, and then of rising holder."""
     at = len(best)
@@ -161,7 +160,7 @@ def _offer(best: Floats, holders: Integers, score: float, holder: int) -> None:
         best[at], holders[at] = score, holder
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def search(
     fields: tuple[Any, ...],
     offset: int,

@@ -17,9 +17,9 @@ from sklearn.base import clone
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from retally.methods.columns import read_labels
+from retally.methods.shared import Floats, Integers
 from retally.methods.text.centroid import CentroidClassifier, class_sums, on_grid
 from retally.methods.text.knn import CosineIndex, CosineKNNClassifier, vote
-from retally.methods.text.search import Floats, Integers
 from retally.methods.text.spelling import spelling_for
 from retally.methods.text.tokens import Tokens
 from retally.methods.text.vocabulary import Vocabulary

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from retally.errors import InputError
+from retally.methods.shared import Integers
 from retally.methods.text import scanning
 from retally.methods.text.scanning import PADDING, Bytes, Ids, Offsets
 from retally.methods.text.spelling import Spelling
@@ -36,11 +37,10 @@ class TermTable:
         n_bytes = self.used + int(bounds[-1]) + len(bounds) + PADDING
         if capacity > len(self.keys) or n_bytes > len(self.pool):
             self._grow(capacity, n_bytes)
-        ids: Ids
         ids, self.n_terms, self.used = scanning.number(
             letters, bounds, self.slots, self.keys, self.pool, self.n_terms, self.used, True
         )
-        return ids
+        return np.asarray(ids)
 
     def _grow(self, capacity: int, n_bytes: int) -> None:
         if not self.n_terms:
@@ -68,7 +68,7 @@ class TermTable:
         buffers = pa.py_buffer(offsets), pa.py_buffer(self.pool)
         return pa.LargeStringArray.from_buffers(self.n_terms, *buffers)
 
-    def order(self) -> NDArray[np.intp]:
+    def order(self) -> Integers:
         """The positions of the terms in order of code points."""
         # Sorting numbers is much the faster, and leaves the sort of strings little to do.
         rough = np.argsort(self.keys[1 : self.n_terms + 1, 0].byteswap())
@@ -109,7 +109,7 @@ class Vocabulary:
         return {term: column for column, term in enumerate(self.names())}
 
 
-def _restore(terms: str, order: NDArray[np.intp], column_of: Ids) -> Vocabulary:
+def _restore(terms: str, order: Integers, column_of: Ids) -> Vocabulary:
     vocabulary = Vocabulary.__new__(Vocabulary)
     vocabulary._table, vocabulary._order, vocabulary._column_of = TermTable(), order, column_of
     vocabulary._table.add(*_as_tokens(terms))

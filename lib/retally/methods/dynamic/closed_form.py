@@ -1,7 +1,7 @@
 """The answers of common learners, computed without refitting them for every fold.
 
 Each function gives what the literal loop would, or `UNSURE` for a row where rounding or a tie
-could decide. The caller refits for those rows, so a shortcut changes time and never a result.
+could decide. The caller refits for those rows, so a formula changes time and never a result.
 """
 
 from typing import Any, Self
@@ -12,7 +12,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
-from retally.methods.dynamic.neighbours import Floats, Integers, Neighbours
+from retally.methods.dynamic.neighbours import Neighbours
+from retally.methods.shared import Floats, Integers, tally
 
 UNSURE = -1
 MARGIN = 1e-6
@@ -58,7 +59,10 @@ def knn_answers(
     folds: Integers | None = None,
     n_jobs: int | None = None,
 ) -> Integers:
-    """What a plain k-NN on the rows of `index` says about `X`, or about its own held-out rows."""
+    """What a plain k-NN on the rows of `index` says about `X`, or about its own held-out rows.
+
+    Asking scikit-learn instead about doubles the time of a pool's jackknife and of its answers.
+    """
     if index.size <= k:
         return np.full(len(X), UNSURE)
     distances, rows = index.nearest(X, k + 1, None if folds is None else (folds, folds), n_jobs)
@@ -110,10 +114,7 @@ def _is_plain_discriminant(learner: Any) -> bool:
 
 
 def _votes(y: Integers, rows: Integers) -> Floats:
-    classes = int(y.max()) + 1
-    cells = np.arange(len(rows))[:, None] * classes + y[rows]
-    counts = np.bincount(cells[rows >= 0], minlength=len(rows) * classes)
-    return counts.reshape(-1, classes).astype(float)
+    return tally(y[rows], int(y.max()) + 1, rows >= 0)
 
 
 def _naive_bayes(learner: GaussianNB, train: list[Floats], X: Floats) -> Floats:

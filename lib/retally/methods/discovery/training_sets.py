@@ -5,30 +5,30 @@ from typing import Self
 
 import numpy as np
 
-from retally.methods.discovery.arrays import Flags, Floats, Indices
 from retally.methods.discovery.fill import filled
 from retally.methods.discovery.rules import RuleSet
+from retally.methods.shared import Flags, Floats, Integers
 
 FEWEST_COPIES, COPIES_PER_CASE, MOST_CELLS = 8000, 4, 5_000_000
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TrainingSet:
     """Training rows for the networks. Bagging resamples their sources: the rules, or the cases."""
 
     inputs: Floats
     measured: Flags
     """Which inputs count in an RBF network's distances."""
-    labels: Indices
+    labels: Integers
     weights: Floats
-    source: Indices
+    source: Integers
 
 
 @dataclass(frozen=True)
 class Intervals:
     """One input for each category and interval that the rules tell apart. A gap is all zeros."""
 
-    column: Indices
+    column: Integers
     low: Floats
     high: Floats
 
@@ -51,7 +51,7 @@ class Intervals:
         inputs = (self.low < values) & (values <= self.high)
         return inputs.astype(float), np.ones_like(inputs)
 
-    def lessons(self, rules: RuleSet) -> Lessons:
+    def training_set(self, rules: RuleSet) -> TrainingSet:
         """Each rule as a row, with zeros where it says nothing.
 
         Rules weigh as their support does, scaled so that each class keeps its share of the rows.
@@ -64,7 +64,9 @@ class Intervals:
             inputs[:, own] /= np.maximum(inputs[:, own].sum(axis=1, keepdims=True), 1)
         rule, label = np.nonzero(rules.support)
         weights = rules.support * rules.class_sizes / np.maximum(rules.support.sum(axis=0), 1)
-        return Lessons(inputs[rule], np.ones_like(inside[rule]), label, weights[rule, label], rule)
+        return TrainingSet(
+            inputs[rule], np.ones_like(inside[rule]), label, weights[rule, label], rule
+        )
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ class Scales:
     """
 
     categories: Intervals
-    numeric: Indices
+    numeric: Integers
     bounds: list[Floats]
     ranks: list[Floats]
 
@@ -97,7 +99,7 @@ class Scales:
         return cls(categories, numeric, bounds, ranks)
 
     @property
-    def column(self) -> Indices:
+    def column(self) -> Integers:
         """The column that each input describes."""
         return np.concatenate([self.numeric, self.numeric, self.categories.column])
 
@@ -113,7 +115,7 @@ class Scales:
         inputs = np.hstack([ranks, np.full_like(ranks, 0.5), 0.5 * one_hot])
         return inputs * known[:, self.column], known[:, self.column]
 
-    def lessons(self, rules: RuleSet, codes: Floats, rng: np.random.Generator) -> Lessons:
+    def training_set(self, rules: RuleSet, codes: Floats, rng: np.random.Generator) -> TrainingSet:
         """Copies of the cases that the rules cover, partly hidden, labelled as the rules answer.
 
         The rules answer on the whole case, and each copy's label is drawn from their shares.
@@ -132,7 +134,9 @@ class Scales:
         shown = (rng.random((size, codes.shape[1])) >= share)[:, self.column]
         inputs, known = self.encode(codes[cases])
         labels = (rng.random((size, 1)) > answers.cumsum(axis=1)[source, :-1]).sum(axis=1)
-        return Lessons(inputs[source] * shown, known[source] & shown, labels, np.ones(size), source)
+        return TrainingSet(
+            inputs[source] * shown, known[source] & shown, labels, np.ones(size), source
+        )
 
 
 def _even_votes(rules: RuleSet) -> Floats:

@@ -6,8 +6,8 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
+from retally.methods.dynamic.closed_form import UNSURE, NeighbourVote, held_out_answers, knn_answers
 from retally.methods.dynamic.neighbours import Neighbours
-from retally.methods.dynamic.shortcuts import UNSURE, NeighbourVote, held_out_answers, knn_answers
 
 LEARNERS = [
     GaussianNB(),
@@ -23,7 +23,7 @@ LEARNERS = [
 @pytest.mark.parametrize("learner", LEARNERS, ids=repr)
 @pytest.mark.parametrize("n_folds", [4, 30, 40])
 @pytest.mark.parametrize("coarse", [False, True])
-def test_a_shortcut_says_what_refitting_says(learner, n_folds, coarse):
+def test_a_formula_says_what_refitting_says(learner, n_folds, coarse):
     # Labels are noise, so nearly every row is a close call that a wrong formula would miss.
     rng = np.random.default_rng(n_folds)
     X, y = rng.normal(50, [1, 2, 3, 1, 1], (40, 5)), rng.integers(3, size=40)
@@ -48,7 +48,7 @@ def test_a_shortcut_says_what_refitting_says(learner, n_folds, coarse):
     ],
     ids=repr,
 )
-def test_other_settings_take_no_shortcut(learner):
+def test_other_settings_are_refitted(learner):
     X = np.random.default_rng(0).random((20, 2))
     assert (held_out_answers(learner, X, np.arange(20) % 2, np.arange(20)) == UNSURE).all()
 
