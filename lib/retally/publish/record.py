@@ -81,13 +81,16 @@ def untimed_results(report: Path, run: Record) -> dict[str, dict[int, list[str]]
     names = {f"tables/{each['name']}.csv" for each in tables} - {"tables/verdicts.csv"}
     results = {}
     for name in sorted(names | {"comparisons.csv"}):
-        with (
-            suppress(FileNotFoundError),
-            (report / name).open(encoding="utf-8", newline="") as file,
-        ):
+        if not (report / name).exists():
+            continue
+        with (report / name).open(encoding="utf-8", newline="") as file:
             rows = list(csv.reader(file)) or [[]]
-            marked = rows[0][-1:] == ["timing"]
-            results[name] = {n: r for n, r in enumerate(rows) if not (marked and r[-1] == "True")}
+        lines = list(enumerate(rows))
+        if name == "comparisons.csv":
+            # By claim, reading and comparison, as the order in which they were judged is no result.
+            untimed = (line for line in lines[1:] if line[1][-1] != "True")
+            lines[1:] = sorted(untimed, key=lambda line: line[1][:3])
+        results[name] = dict(lines)
     return results
 
 
