@@ -1,5 +1,5 @@
-"""The part of a notebook that tries a paper's method on a user's own data."""
+"""What the notebooks in `notebooks/your-data/` call to try a method on a user's own data."""
 
-from retally.your_data.study import OwnData
+from retally.your_data.study import DATA_PARAMETERS, Study
 
-__all__ = ["OwnData"]
+__all__ = ["DATA_PARAMETERS", "Study"]

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -16,8 +15,8 @@ from sklearn.utils.validation import has_fit_parameter
 from retally.datasets.dataset import Dataset
 from retally.evidence.intervals import Estimate, corrected, difference
 from retally.evidence.scoring import over_folds, seeded
-from retally.report.figures import BLUE, GREY, RED
-from retally.your_data.splits import Plan
+from retally.report.plots import interval_panels
+from retally.your_data.splits import CrossValidation
 
 MAJORITY = "majority class"
 ACCURACY, BALANCED = "accuracy", "balanced accuracy"
@@ -60,7 +59,7 @@ def _recall(rights: Any, tested: NDArray[np.intp]) -> Any:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Leaderboard:
     """Scores by fold and model under each metric; the first of `methods` is the paper's."""
 
     scores: dict[str, pd.DataFrame]
@@ -71,8 +70,8 @@ class Comparison:
 
     @classmethod
     def run(
-        cls, methods: Mapping[str, Any], baselines: Mapping[str, Any], plan: Plan
-    ) -> "Comparison":
+        cls, methods: Mapping[str, Any], baselines: Mapping[str, Any], plan: CrossValidation
+    ) -> "Leaderboard":
         """Fit every model on every fold."""
         baselines = {name: model for name, model in baselines.items() if name != MAJORITY}
         sizes = plan.data.y.value_counts().sort_index()
@@ -155,22 +154,7 @@ class Comparison:
         )
 
     def figure(self) -> Figure:
-        """Each model's score, and its paired difference from the paper's method."""
-        names, method = list(map(str, self.recall)), self.methods[0]
-        figure, (left, right) = plt.subplots(
-            1, 2, sharey=True, figsize=(8, 0.9 + 0.32 * len(names))
-        )
-        for y, name in enumerate(names):
-            colour = RED if name in self.methods else GREY if name == MAJORITY else BLUE
-            marker = "D" if name in self.methods else "o"
-            panels = ((left, self.estimate(name), 1), (right, self.gain(name, method), 100))
-            for axes, each, scale in panels:
-                axes.hlines(y, scale * each.low, scale * each.high, color=colour)
-                axes.plot(scale * each.value, y, marker, color=colour)
-        right.axvline(0, color=RED, linewidth=0.8, linestyle="--")
-        left.set_yticks(range(len(names)), names)
-        left.set(xlabel=self.metric.capitalize(), ylim=(len(names) - 0.5, -0.5))
-        right.set_xlabel(f"Points above {method}")
-        for axes in (left, right):
-            axes.grid(axis="x")
-        return figure
+        """Each model's score, beside that of always predicting the majority class."""
+        scores = {name: self.estimate(name) for name in self.methods + self.baselines}
+        chance = self.estimate(MAJORITY).value
+        return interval_panels({"": scores}, self.metric.capitalize(), reference=chance)

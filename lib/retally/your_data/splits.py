@@ -90,7 +90,7 @@ def affordable_rows(data: Dataset, most_rows: int) -> int:
 
 
 @dataclass(frozen=True)
-class Plan:
+class CrossValidation:
     """The rows that a comparison uses, their folds, and the reasons in words."""
 
     data: Dataset
@@ -100,7 +100,7 @@ class Plan:
     notes: list[str]
 
 
-def plan(data: Dataset, most_rows: int, quick: bool, seed: int) -> Plan:
+def plan(data: Dataset, most_rows: int, quick: bool, seed: int) -> CrossValidation:
     """Folds in which neither a group nor a repeated record lies on both sides."""
     used = sample(data, affordable_rows(data, most_rows), seed)
     notes = []
@@ -149,4 +149,4 @@ def plan(data: Dataset, most_rows: int, quick: bool, seed: int) -> Plan:
             f"{data.name} cannot be split: with one group or repeated record held out, only one "
             "class is left to learn from."
         )
-    return Plan(used, folds, n_splits, repeats, notes)
+    return CrossValidation(used, folds, n_splits, repeats, notes)

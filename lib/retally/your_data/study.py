@@ -5,19 +5,30 @@ from typing import Any
 
 import pandas as pd
 
+from retally import paths
 from retally.datasets import Dataset, load_like
 from retally.errors import InputError
 from retally.readers.account import Account, counted, quoted
 from retally.report import tables
+from retally.report.parameters import Allowed, optional
 from retally.report.report import Report
 from retally.your_data import splits
-from retally.your_data.comparison import BALANCED, Comparison, fitted
+from retally.your_data.comparison import BALANCED, Leaderboard, fitted
 
+DATA_PARAMETERS = {
+    "data": Allowed(
+        "a data set's name, a path or a list of paths", lambda v: type(v) in (str, list)
+    ),
+    "target": optional("a column's name or position", str, int),
+    "predict": optional("a path", str),
+    "groups": optional("a column's name or position", str, int),
+    "load_options": optional("a dict of options for retally.load", dict),
+}
 _MOST_SHOWN = 40
 _SHARED_OPTIONS = ("encoding", "decimal", "separator")
 
 
-class OwnData:
+class Study:
     """Reads the parameters `data` and `predict`, and shows what was read.
 
     Parameters
@@ -35,7 +46,7 @@ class OwnData:
         The rows that can be learnt from.
     new : Dataset or None
         The rows to predict.
-    plan : Plan
+    plan : CrossValidation
         After `compare`: the rows that it used (`plan.data`) and their folds (`plan.folds`).
     """
 
@@ -46,13 +57,13 @@ class OwnData:
         options = {"target": given["target"], "groups": given["groups"], "text": text}
         options |= given["load_options"] or {}
         for_new = options.pop("predict", None) or {}
-        read = report.load(given["data"], **options)
+        read = report.load(_found(given["data"]), **options)
         _check_suits(read, text, needs_target)
         self.new: Dataset | None = None
         if given["predict"] is not None:
             # Read now, so that a slip in this file is reported before the long part.
             shared = {name: options[name] for name in _SHARED_OPTIONS if name in options}
-            self.new = load_like(given["predict"], read, **shared | for_new)
+            self.new = load_like(_found(given["predict"]), read, **shared | for_new)
             report.checksums |= self.new.checksums
 
         self.data, notes = (read, []) if read.y is None else splits.without_rare_classes(read)
@@ -106,7 +117,7 @@ class OwnData:
 
     def compare(
         self, methods: Mapping[str, Any], baselines: Mapping[str, Any], most_rows: int = 20_000
-    ) -> Comparison | None:
+    ) -> Leaderboard | None:
         """Cross-validate on shared folds, and say which to use. `methods` starts with the paper's.
 
         Larger data are sampled down to `most_rows`, or to a tenth of it in a quick run.
@@ -121,7 +132,7 @@ class OwnData:
             f"Every model is trained and tested on the same {plan.n_splits} folds of "
             f"{len(plan.data):,} rows{times}. {' '.join(plan.notes)}"
         )
-        result = Comparison.run(methods, baselines, plan)
+        result = Leaderboard.run(methods, baselines, plan)
         method, (choice, reason) = result.methods[0], result.advice()
         report.say(
             f"{reason} This holds for these data, and is no verdict on the paper.",
@@ -137,9 +148,8 @@ class OwnData:
         report.figure(
             "comparison",
             result.figure(),
-            f"Left: each model's score. Right: its difference from {method} on the same folds; "
-            "an interval that crosses the dashed line shows no clear difference.",
-            alt=f"Each model's {result.metric} and its difference from {method}, with intervals.",
+            "Each model's score, with its 95% interval. The dashed line is the majority class's.",
+            alt=f"Each model's {result.metric}, with intervals.",
         )
         recall = result.recall[[method, result.rival]].rename_axis("class")
         self._long_table("recall", recall, "The share of each class's rows that is found.")
@@ -186,7 +196,7 @@ class OwnData:
             parts.append(pd.DataFrame({f"prediction of {name}": labels}))
         table = pd.concat(parts, axis=1)
 
-        where = "retally build writes them to predictions.csv"
+        where = 'predictions.to_csv("predictions.csv", index=False) saves them'
         if self.report.export_folder:
             tables.write_csv(table, self.report.export_folder / "predictions.csv")
             where = "They are in predictions.csv"
@@ -199,6 +209,13 @@ class OwnData:
         shown = pd.concat([place, parts[1]["prediction"], parts[2]], axis=1).head(8)
         self.report.table("first-predictions", shown, "The first predictions.")
         return table
+
+
+def _found(source: Any) -> Any:
+    if isinstance(source, list):
+        return [_found(each) for each in source]
+    is_path = isinstance(source, str) and source and source not in paths.catalogue()
+    return paths.find(source) if is_path else source
 
 
 def _check_suits(data: Dataset, text: bool, needs_target: bool) -> None:

@@ -13,8 +13,8 @@ from retally.datasets import Dataset
 from retally.errors import InputError
 from retally.methods.baselines import encoded
 from retally.report import Report, outputs
-from retally.your_data import OwnData, splits
-from retally.your_data.comparison import Comparison, fitted
+from retally.your_data import DATA_PARAMETERS, Study, splits
+from retally.your_data.comparison import Leaderboard, fitted
 
 LINEAR, TREE = LogisticRegression(), DecisionTreeClassifier(random_state=0)
 ODD = ["<script>", "=1+1", "$5_{x}", "50%"]
@@ -30,7 +30,7 @@ def dataset(X, y, **more):
 
 def compare(method, baseline, data):
     plan = splits.plan(data, 20_000, quick=True, seed=0)
-    return Comparison.run({"ours": method}, {"theirs": baseline}, plan), plan
+    return Leaderboard.run({"ours": method}, {"theirs": baseline}, plan), plan
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def study(tmp_path, monkeypatch):
             "data": str(tmp_path / "data.csv"),
             "predict": None if new is None else str(tmp_path / "new.csv"),
         }
-        return OwnData(Report("pairwise", parameters), **options)
+        return Study(Report("pairwise", parameters, **DATA_PARAMETERS), **options)
 
     start.shown = []
     monkeypatch.setattr(outputs, "publish_display_data", lambda data, _: start.shown.append(data))
