@@ -1,0 +1,1 @@
+"""Pictures that only one paper needs, in a module for each."""
