@@ -7,7 +7,8 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from retally.publish.notebooks import chosen_keys, notebook_path, tags
+from retally.publish import checksums
+from retally.publish.notebooks import chosen_keys, notebook_path, read_cells, tags
 
 BASELINES = Path(__file__).with_name("baselines")
 
@@ -20,9 +21,9 @@ def nbval(notebook):
 
 def cells(path):
     return [
-        (cell.id, cell.source, set(tags(cell)) - {"nbval-ignore-output"})
-        for cell in nbformat.read(path, as_version=4).cells
-        if "injected-parameters" not in tags(cell)
+        (checksums.code_of(cell["source"]), set(tags(cell)) - {"nbval-ignore-output"})
+        for cell in read_cells(path)
+        if checksums.is_code(cell) and "injected-parameters" not in tags(cell)
     ]
 
 
@@ -38,8 +39,7 @@ def test_the_baseline_is_of_the_present_notebook(key):
 
 
 @pytest.mark.parametrize("key", chosen_keys())
-def test_the_source_has_no_outputs_and_the_baseline_only_those_of_report(key):
-    assert not any(c.get("outputs") for c in nbformat.read(notebook_path(key), as_version=4).cells)
+def test_the_baseline_has_only_the_outputs_of_report(key):
     baseline = nbformat.read(BASELINES / f"{key}.ipynb", as_version=4)
     outputs = [output for cell in baseline.cells for output in cell.get("outputs", [])]
     assert len(outputs) > 20

@@ -43,6 +43,13 @@ def test_independent_values_agree_with_scipy():
     )
 
 
+def test_a_ratios_p_value_is_that_of_the_t_test_on_logarithms():
+    logs = np.random.default_rng(1).normal(1, 0.8, 6)
+    for null in 1, 9:
+        theirs = stats.ttest_1samp(logs, np.log(null)).pvalue
+        assert intervals.ratio(np.exp(logs), [1] * 6).p_value(null) == pytest.approx(theirs)
+
+
 def test_the_bootstrap_is_near_the_exact_interval_and_keeps_pairs():
     right = np.arange(1000) < 800
     ours, wilson = intervals.bootstrap(right), intervals.proportion(800, 1000)

@@ -53,8 +53,19 @@ def test_a_ratio_is_judged_against_its_threshold():
     assert decide(claim("greater", threshold=1), between(0.5, 0.9)) == NO
 
 
+def test_a_claim_can_set_its_own_margin():
+    lenient = claim("as-good", threshold=-0.05)
+    assert decide(lenient, between(-0.04, -0.02)) == YES
+    assert "above -0.05" in lenient.rule_text
+
+
+def test_of_comparisons_that_hold_the_narrowest_is_shown():
+    found = {"small but safe": between(0.04, 0.05), "large but narrow": between(0.003, 0.12)}
+    assert Judgement(claim("greater"), found).deciding == "large but narrow"
+
+
 def test_several_comparisons_must_all_hold():
-    found = {"a": between(0.1, 0.2), "b": between(0.01, 0.02)}
+    found = {"a": between(0.1, 0.2), "b": between(0.001, 0.02)}
     assert Judgement(claim("greater"), found).verdict == YES
     assert Judgement(claim("greater"), found).deciding == "b"
     found["c"] = between(-0.5, 0.006)

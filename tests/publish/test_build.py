@@ -1,7 +1,7 @@
 import json
 import shutil
 import signal
-import threading
+import sys
 import time
 
 import nbformat
@@ -10,10 +10,8 @@ import psutil
 import pytest
 
 from retally.cli import make_parser
-from retally.publish import folders
-from retally.publish.build import _run_all
+from retally.publish.build import build
 from retally.publish.notebooks import typed
-from retally.publish.turns import Turns
 
 
 def test_a_build_writes_every_export_and_lists_a_new_paper(built_study):
@@ -58,7 +56,8 @@ def test_a_current_report_is_skipped(study, retally):
         (["-p", "trees", "many"], "trees must be a whole number from 1 to 500, not 'many'"),
         (["forest"], "no notebook 'forest'. Did you mean 'forests'?"),
         (["--jobs", "0"], "not a positive whole number"),
-        (["--data", "iris"], "needs --out"),
+        (["--data", "iris"], "no paper's notebook in"),
+        (["--target", "outcome"], "--data must be given"),
     ],
 )
 def test_a_mistake_gets_one_line_and_changes_nothing(study, arguments, message):
@@ -85,7 +84,8 @@ def test_a_failed_run_leaves_the_previous_report_whole(study, cell, message):
     assert not list(study.reports.glob(".*"))
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has neither signal")
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGKILL"])
 def test_an_ended_build_leaves_the_previous_report_whole_and_no_kernel(study, ending):
     study.add_cell("import pathlib, time; pathlib.Path('reached').touch(); time.sleep(120)")
     before = study.snapshot()
@@ -96,32 +96,15 @@ def test_an_ended_build_leaves_the_previous_report_whole_and_no_kernel(study, en
         assert process.poll() is None
         time.sleep(0.1)
     (kernel,) = psutil.Process(process.pid).children()
-    process.send_signal(ending)
+    process.send_signal(getattr(signal, ending))
     assert "Traceback" not in process.communicate(timeout=30)[1]
     assert process.returncode != 0
     assert study.snapshot() == before
     deadline = time.monotonic() + 30
     while psutil.wait_procs([kernel], timeout=0.2)[1] and kernel.status() != psutil.STATUS_ZOMBIE:
         assert time.monotonic() < deadline
-    folders.prepare(study.reports, ["forests"])
+    assert study.run("pages").returncode == 0
     assert not list(study.reports.glob(".*"))
-
-
-def test_a_kill_between_the_two_renames_is_undone(study):
-    before, workshop = study.snapshot(), study.reports / ".building-99999999-forests"
-    workshop.mkdir()
-    study.report.rename(workshop / "old")
-    folders.prepare(study.reports, [])
-    assert study.snapshot() == before
-
-
-@pytest.mark.parametrize("name", ["README.md", "forests/thesis.docx"])
-def test_files_that_are_no_report_are_never_replaced(study, retally, tmp_path, name):
-    theirs = tmp_path / "out" / name
-    theirs.parent.mkdir(parents=True)
-    theirs.write_text("mine")
-    status, said = retally("build", "--out", tmp_path / "out")
-    assert (status, "use another --out" in said, theirs.read_text()) == (2, True, "mine")
 
 
 def test_plain_papermill_exports_nothing_and_refuses_a_misspelt_name(study):
@@ -134,10 +117,7 @@ def test_plain_papermill_exports_nothing_and_refuses_a_misspelt_name(study):
     assert "Did you mean 'seed'?" in misspelt.stderr
 
 
-def test_parts_timings_and_hostile_text(study):
-    study.add_cell('report.part("own data")')
-    study.add_cell("raise SystemError('this part must be skipped')")
-    study.add_cell('report.part("both")')
+def test_timings_and_hostile_text(study):
     study.add_cell('report.table("time", scores.head(1), "<script>")', tags=["timing"])
     study.add_cell('report.say("<script>"); display({"text/html": "<script>"}, raw=True)')
     assert study.run("build", "--quick", "--jobs", "1").returncode == 0
@@ -148,7 +128,6 @@ def test_parts_timings_and_hostile_text(study):
     page = (study.report / "index.html").read_text("utf-8")
     assert "<script>" not in page
     assert "&lt;script&gt;" in page
-    assert "must be skipped" not in page
     assert "This is a quick run" in page
     assert "In a quick run" in study.run("cite", "headline").stdout
 
@@ -161,44 +140,43 @@ def test_command_line_values_take_the_type_of_their_default(text, default, value
     assert typed(text, default) == value
 
 
-def test_a_timing_cell_runs_alone():
-    turns, running, seen = Turns(3), set(), []
+def test_a_choice_saved_in_the_notebook_is_a_run_with_other_parameters(study, retally):
+    study.notebook.write_text(study.notebook.read_text().replace("trees = 20", "trees = 3"))
+    assert retally("build", "--jobs", "1")[0] == 0
+    run = json.loads((study.report / "run.json").read_bytes())
+    assert (run["standing"], run["changed"]) == ("other parameters", {"trees": 3})
 
-    def notebook(number):
-        for cell in range(20):
-            alone = cell % 5 == number
-            turns.take(alone)
-            running.add(number)
-            time.sleep(0.002)
-            seen.append((alone, len(running)))
-            running.remove(number)
-        turns.leave()
 
-    threads = [threading.Thread(target=notebook, args=(number,)) for number in range(3)]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    assert {company for alone, company in seen if alone} == {1}
-    assert max(company for _, company in seen) > 1
+def test_data_saved_in_a_replication_replaces_no_report(study, retally):
+    saved = study.notebook.read_text().replace("trees = 20", "trees = 20\\ndata = 'ward.csv'")
+    study.notebook.write_text(saved)
+    before = study.snapshot()
+    status, said = retally("build", "--jobs", "1")
+    assert (status, "notebooks/your-data" in said, study.snapshot()) == (1, True, before)
+
+
+def test_a_run_on_a_users_data_stays_out_of_the_compendiums_reports(retally):
+    status, said = retally("build", "pairwise", "--data", "iris")
+    assert (status, "needs --out" in said) == (2, True)
 
 
 def test_init_copies_the_compendium_and_overwrites_nothing(tmp_path, retally):
     assert retally("init", tmp_path)[0] == 0
     assert (tmp_path / "notebooks" / "pairwise.ipynb").is_file()
+    assert (tmp_path / "start.ipynb").is_file()
     assert (tmp_path / "data" / "tables" / "pima.csv").is_file()
     status, said = retally("init", tmp_path)
     assert (status, "exists already" in said) == (2, True)
 
 
 def test_a_report_that_is_open_elsewhere_stops_no_other_build(study, monkeypatch, capsys):
-    def publish(execution, turns):
-        if execution.key == "open":
+    def run(key, parameters, folder):
+        if key == "open":
             raise PermissionError("claims.csv is used by another process")  # as on Windows
-        return 0.0
+        return {"duration_seconds": 0, "files": {}}
 
-    monkeypatch.setattr("retally.publish.build._publish", publish)
-    assert not _run_all({"open": {}, "closed": {}}, study.folder / "out", jobs=1)
+    monkeypatch.setattr("retally.publish.build._run", run)
+    assert not build({"open": {}, "closed": {}}, study.folder / "out", jobs=1)
     said = capsys.readouterr()
     assert "open: claims.csv is used" in said.err
     assert "closed: built" in said.out

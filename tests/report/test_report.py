@@ -8,7 +8,7 @@ import pytest
 
 from retally.errors import InputError
 from retally.evidence.intervals import Estimate
-from retally.publish.notebooks import default_parameters
+from retally.publish.notebooks import notebook_path, saved_parameters
 from retally.report import Report, figures, tables, whole
 
 HOSTILE = ["<script>", "=1+1", "$5_{x}", "50%", "[a]\\b", "@x"]
@@ -16,7 +16,7 @@ GAIN = Estimate(0.2, 0.1, 0.3)
 
 
 def start(**changes):
-    namespace = default_parameters("forests") | {"n_jobs": 1} | changes
+    namespace = saved_parameters(notebook_path("forests")) | {"n_jobs": 1} | changes
     return Report("forests", namespace, trees=whole(1, 500))
 
 
@@ -46,7 +46,7 @@ def test_the_list_of_claims_and_readings_is_closed(study):
 
 @pytest.mark.parametrize(
     "change",
-    [{"profile": "fast"}, {"seed": -1}, {"seed": True}, {"n_jobs": 0}, {"target": "outcome"}],
+    [{"profile": "fast"}, {"seed": -1}, {"seed": True}, {"n_jobs": 0}, {"trees": 0}],
 )
 def test_a_bad_value_is_named(study, change):
     with pytest.raises(InputError, match=f"^{next(iter(change))} "):

@@ -13,7 +13,7 @@ from retally.errors import InputError
 from retally.publish import checksums, record
 from retally.publish.markup import Prose, python_html, render
 from retally.publish.notebooks import PARAMETER_TAGS, notebook_path, tags
-from retally.publish.replacing import overwrite, write_whole
+from retally.publish.replacing import overwrite
 
 Block = dict[str, Any]
 
@@ -29,7 +29,9 @@ def write_page(folder: Path) -> None:
     overwrite(folder / record.PAGE, render_page(folder, run), files.get(record.PAGE))
     files[record.PAGE] = checksums.of_output(folder / record.PAGE)
     run["presentation"] = record.presentation(run)
-    write_whole(folder / record.RECORD, record.as_json(run))
+    overwrite(
+        folder / record.RECORD, record.as_json(run), record.written_files(folder)[record.RECORD]
+    )
 
 
 def _reword(folder: Path, run: record.Record) -> bool:

@@ -94,6 +94,13 @@ def untimed_results(report: Path, run: Record) -> dict[str, dict[int, list[str]]
     return results
 
 
+def written_files(report: Path) -> dict[str, str]:
+    """The checksum of each file as retally wrote it, that of the record included."""
+    run = read_record(report)
+    unedited = run.pop("checksum", None) in (None, checksums.digest(run))
+    return {**run["files"], RECORD: paths.sha256(report / RECORD) if unedited else ""}
+
+
 def altered(base: Path, written: Mapping[str, str]) -> Iterator[str]:
     """A line for each of these files that is not as it was written."""
     for name, checksum in written.items():
@@ -158,11 +165,15 @@ def caveat(record: Record) -> str:
 
 def fingerprint(report: Path, run: Record) -> str:
     """Twelve digits that identify a report's parameters, data, claims and untimed results."""
-    claims = run["sources"][f"data/papers/{run['paper']['key']}/claims.toml"]
+    claims = [each for name, each in run["sources"].items() if name.endswith("/claims.toml")]
     inputs = [result_parameters(run["parameters"]), run["data"], claims]
     return checksums.digest([*inputs, untimed_results(report, run)])[:12]
 
 
 def as_json(record: Record) -> str:
-    """A record as it is stored."""
-    return json.dumps(record, indent=1, ensure_ascii=False) + "\n"
+    """A record as it is stored, with a checksum of its own."""
+    content = {name: value for name, value in record.items() if name != "checksum"}
+    return (
+        json.dumps(content | {"checksum": checksums.digest(content)}, indent=1, ensure_ascii=False)
+        + "\n"
+    )

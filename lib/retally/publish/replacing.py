@@ -88,20 +88,21 @@ def _clear_up(scratch: Path, report: Path) -> None:
     if old.exists() and not report.exists():
         old.rename(report)
     elif old.exists():
-        written = record.read_record(old)["files"] if (old / record.RECORD).exists() else {}
+        written = record.written_files(old) if (old / record.RECORD).exists() else {}
         _carry_over(old, report, {old / name: checksum for name, checksum in written.items()})
     shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _carry_over(old: Path, new: Path, written: Mapping[Path, str]) -> None:
-    for path in sorted(old.iterdir()):
+    # Files that the user added go first, so that they keep their names.
+    for path in sorted(old.iterdir(), key=lambda path: (path in written, path)):
         if (
             any(path in file.parents for file in written)
             and not path.is_symlink()
             and path.is_dir()
         ):
             _carry_over(path, new / path.name, written)
-        elif not _is_ours(path, written.get(path)) and not _is_record(path, written):
+        elif not _is_ours(path, written.get(path)):
             _keep(path, new / path.name, rename=path in written)
 
 
@@ -115,10 +116,6 @@ def _keep(path: Path, place: Path, rename: bool = True) -> None:
         print(f"Your {place.name} is kept as {free}")
     free.parent.mkdir(parents=True, exist_ok=True)
     path.rename(free)
-
-
-def _is_record(path: Path, written: Mapping[Path, str]) -> bool:
-    return path.name == record.RECORD and path.with_name(record.NOTEBOOK) in written
 
 
 def _is_ours(path: Path, checksum: str | None) -> bool:

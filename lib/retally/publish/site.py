@@ -16,7 +16,8 @@ from retally.publish.replacing import overwrite, write_whole, writing_in
 
 def write_pages(reports: Path) -> None:
     """`retally pages`: render every page anew. A report of an earlier format keeps its own."""
-    record.chosen_reports(reports)
+    if not any(reports.glob("*")):
+        raise InputError(f"There are no reports in {reports}; `retally build` makes them.")
     with writing_in(reports):
         try:
             for folder in record.report_folders(reports).values():
