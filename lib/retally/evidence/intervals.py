@@ -104,12 +104,11 @@ def bootstrap(
     """A percentile interval over the test rows of one fixed split; rows stay paired."""
     arrays = [np.asarray(column) for column in columns]
     low, high = stats.bootstrap(
-        arrays,
-        statistic,
+        [np.arange(len(arrays[0]))],
+        lambda rows: statistic(*(array[rows.astype(int)] for array in arrays)),
         n_resamples=draws,
         batch=100,
         vectorized=False,
-        paired=True,
         confidence_level=LEVEL,
         method="percentile",
         rng=seed,

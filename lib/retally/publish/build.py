@@ -135,6 +135,9 @@ def _leave_out_folders(parameters: dict[str, Any], notebook: Any) -> None:
             parameters[name] = Path(value).name
     notebook.cells = [cell for cell in notebook.cells if "injected-parameters" not in tags(cell)]
     for cell in notebook.cells:
+        if cell.cell_type == "code":
+            # A library's warning gives the path of its file.
+            cell.outputs = [each for each in cell.outputs if each.get("name") != "stderr"]
         if "parameters" in tags(cell):
             cell.source = "\n".join(f"{name} = {value!r}" for name, value in parameters.items())
 

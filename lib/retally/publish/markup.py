@@ -65,6 +65,10 @@ class Prose(mistune.HTMLRenderer):
         self.headings.append((level, anchor, Markup(text)))
         return f'<h{level} id="{escape(anchor)}">{text}</h{level}>\n'
 
+    def link(self, text: str, url: str, title: str | None = None) -> str:
+        # JupyterLab keeps a heading's capitals in its anchor, and pages do not.
+        return super().link(text, url.lower() if url.startswith("#") else url, title)
+
     def block_math(self, text: str) -> str:
         return f'<div class="scroll">{convert(text, display="block")}</div>\n'
 
