@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from retally.methods.discovery.rules import RuleSet
+from retally.methods.display import ReadableFrame
 from retally.methods.shared import Floats, Integers
 
 
@@ -39,7 +40,7 @@ def bearing_rules(rules: RuleSet, codes: Floats, answers: Integers, max_rules: i
     shown = rules.take(used)
     lacking = shown.mentions[rule] & np.isnan(codes)[table["row"]]
     names = np.array(rules.columns.names)
-    return pd.DataFrame(
+    return ReadableFrame(
         {
             "row": table["row"].to_numpy(),
             "side": np.where(table["against"], "against", "for"),

@@ -14,6 +14,7 @@ from scipy import sparse
 from retally.errors import InputError
 from retally.methods.columns import Columns
 from retally.methods.compiling import kernel
+from retally.methods.display import ReadableFrame
 from retally.methods.shared import Codes, Flags, Floats, Integers
 
 ROWS_AT_ONCE = 512
@@ -166,7 +167,7 @@ class RuleSet:
     def frame(self) -> pd.DataFrame:
         """One line a rule, with the support, consistency and coverage of its decision."""
         own = np.arange(len(self)), self.decisions
-        return pd.DataFrame(
+        return ReadableFrame(
             {
                 "rule": self.sentences(),
                 "decision": self.classes[self.decisions],

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 from sklearn.pipeline import Pipeline
 
+from retally.methods.display import ReadableSeries
 from retally.methods.text.centroid import CentroidClassifier
 
 
@@ -16,7 +17,7 @@ def telling_terms(pipeline: Pipeline, n_terms: int = 10) -> pd.Series:
     terms, model, directions = _parts(pipeline)
     runner_up = np.partition(directions, -2, axis=1)[:, -2]
     lists = [_largest(own - runner_up, terms, n_terms) for own in directions.T]
-    return pd.Series(lists, index=pd.Index(model.classes_, name="class"), name="terms")
+    return ReadableSeries(lists, index=pd.Index(model.classes_, name="class"), name="terms")
 
 
 def deciding_terms(pipeline: Pipeline, texts: Iterable[str], n_terms: int = 5) -> list[str]:
