@@ -13,6 +13,7 @@ from retally.methods.discovery.filtering import RuleFilter
 from retally.methods.discovery.knowledge_base import NeuralKnowledgeBase
 from retally.methods.discovery.pipeline import DiscoveryPipeline
 from retally.methods.discovery.rough_set import RoughSetClassifier
+from retally.methods.discovery.rule_list import RuleListClassifier
 from retally.methods.discovery.rules import RuleSet
 
 __all__ = [
@@ -28,5 +29,6 @@ __all__ = [
     "NeuralKnowledgeBase",
     "RoughSetClassifier",
     "RuleFilter",
+    "RuleListClassifier",
     "RuleSet",
 ]

@@ -124,7 +124,7 @@ class Scales:
         affordable = MOST_CELLS // max(len(self.column), 1)
         size = max(FEWEST_COPIES, min(COPIES_PER_CASE * len(codes), affordable))
         cases = rng.permutation(len(codes))[:size]
-        votes = rules.votes(filled(codes, rules.columns)[cases], _even_votes(rules))
+        votes = rules.votes(filled(codes, rules.columns)[cases], even_votes(rules))
         if (covered := votes.any(axis=1)).any():
             cases, votes = cases[covered], votes[covered]
         # Squaring quietens the stray votes of rules from samples that saw too little.
@@ -139,7 +139,7 @@ class Scales:
         )
 
 
-def _even_votes(rules: RuleSet) -> Floats:
+def even_votes(rules: RuleSet) -> Floats:
     """Each rule's class shares, over the number of rules that a typical row of the class matches.
 
     Voting by support would let the many broad rules of a common class drown those of a rare one.
