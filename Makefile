@@ -35,7 +35,7 @@ baselines: $(READY)
 # One file for every Python and system. Pins that still fit are kept: delete it to upgrade them all.
 lock:
 	$(UV) pip compile --quiet pyproject.toml --extra test --universal --python-version 3.11 \
-		--no-emit-package pip --no-header --no-annotate --output-file requirements.lock
+		--only-binary :all: --no-emit-package pip --no-header --no-annotate --output-file requirements.lock
 
 $(READY): pyproject.toml requirements.lock
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "retally needs Python 3.11 or later: try make PYTHON=python3.12")'
