@@ -1,12 +1,14 @@
 """Tables as users have them (numbers, categories, gaps), turned into arrays for the estimators."""
 
+from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
@@ -18,6 +20,10 @@ from sklearn.utils.validation import (
 )
 
 UNSEEN = -1.0
+_FEW = 20
+"""Up to this many distinct numbers, in a column that is not of a numeric type, can be codes."""
+_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
+_TIMES = ("datetime64", "datetime", "date", "time", "timedelta64", "timedelta", "period")
 
 
 @dataclass(frozen=True)
@@ -30,8 +36,8 @@ class Columns:
 
     @classmethod
     def of(cls, X: Any) -> Self:
-        """In a DataFrame, every column that is not of a numeric type is nominal."""
-        if not isinstance(X, pd.DataFrame):
+        """In a DataFrame, every column that does not hold numbers is nominal."""
+        if not isinstance(X := _as_pandas(X), pd.DataFrame):
             width = _numbers(X).shape[1]
             return cls(tuple(f"x{j}" for j in range(width)), (None,) * width)
         return cls(tuple(map(str, X.columns)), tuple(_categories(c) for _, c in X.items()))
@@ -43,35 +49,97 @@ class Columns:
 
     def codes(self, X: Any) -> NDArray[np.float64]:
         """Numbers as they are, categories by position (`UNSEEN` if new), and NaN for a gap."""
-        if not isinstance(X, pd.DataFrame):
+        if (table := _as_pandas(X)) is not X and self.names not in (
+            tuple(table.columns),
+            tuple(f"x{j}" for j in range(table.shape[1])),
+        ):
+            raise ValueError(f"The columns must be those of fit, in their order: {self.names}.")
+        if not isinstance(X := table, pd.DataFrame):
             if not self.nominal.any():
                 return _numbers(X)
             X = pd.DataFrame(X)
         if not self.nominal.any():
-            return _numbers(X.to_numpy(dtype=float, na_value=np.nan))
+            # If this fails, the loop names the column.
+            with suppress(TypeError, ValueError):
+                return _numbers(X.to_numpy(dtype=float, na_value=np.nan))
         codes = np.empty(X.shape)
         for j, ((_, column), values) in enumerate(zip(X.items(), self.categories, strict=True)):
-            if values is None:
-                codes[:, j] = column.to_numpy(dtype=float, na_value=np.nan)
-            else:
-                codes[:, j] = _positions(column, values)
+            codes[:, j] = _floats(column) if values is None else _positions(column, values)
         return _numbers(codes)
+
+
+def _as_pandas(X: Any) -> Any:
+    """A polars or Arrow table of numbers as a DataFrame, so that its names are checked."""
+    if isinstance(X, pd.DataFrame) or not hasattr(X, "to_pandas") or len(X.shape) != 2:
+        return X
+    table = X.to_pandas()
+    if len(others := table.select_dtypes(exclude=["number", "bool"]).columns):
+        raise TypeError(
+            f"Column {others[0]!r} of this {type(X).__module__.partition('.')[0]} table holds no "
+            "numbers. Categories need a pandas DataFrame: call to_pandas()."
+        )
+    return table
 
 
 def _categories(column: pd.Series) -> pd.Index | None:
     if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
         return None
     codes, own = _factorised(column)
+    # A column of the type `category` is what its maker says it is.
+    if not isinstance(column.array, pd.Categorical) and _are_measurements(own, column.name):
+        return None
     present = (own[code] for code in np.unique(codes).tolist() if code >= 0)
     values: pd.Index = pd.Index(sorted(present, key=str), dtype=object)
     return values
 
 
+def _are_measurements(values: list[Any], name: object) -> bool:
+    """Whether these distinct values are numbers. As categories, those would match no new row."""
+    kind = pd.api.types.infer_dtype(values)
+    if kind in _TIMES:
+        raise TypeError(f"Column {name!r} holds dates or times. Drop it, or make numbers of it.")
+    if kind in _NUMBERS:
+        return len(values) > _FEW or any(value % 1 for value in values)
+    if sum(isinstance(_likeness(value), float) for value in values) > max(_FEW, len(values) / 2):
+        raise TypeError(
+            f"Column {name!r} holds numbers as text, or beside words. Convert it with "
+            "pandas.to_numeric or, if they are codes, with astype('category')."
+        )
+    return False
+
+
+def _floats(column: pd.Series) -> NDArray[np.float64]:
+    try:
+        return column.to_numpy(dtype=float, na_value=np.nan)
+    except (TypeError, ValueError) as why:
+        raise type(why)(f"Column {column.name!r} held numbers in fit: {why}") from None
+
+
+def _likeness(value: object) -> str | float:
+    """What stays of a code when its type or case changes: 1 and '1', 'Yes' and 'yes'."""
+    try:
+        return float(str(value))
+    except ValueError:
+        return str(value).strip().casefold()
+
+
 def _positions(column: pd.Series, values: pd.Index) -> NDArray[np.float64]:
     codes, own = _factorised(column)
     known = {value: position for position, value in enumerate(values.tolist())}
+    positions = [known.get(value, UNSEEN) for value in own]
+    # A categorical type that lists all of training's values tells the rest apart on purpose.
+    is_declared = isinstance(column.array, pd.Categorical) and known.keys() <= set(own)
+    if UNSEEN in positions and not is_declared:
+        keys = Counter(map(_likeness, known))
+        alike = {key: at for value, at in known.items() if keys[key := _likeness(value)] == 1}
+        positions = [known.get(value, alike.get(_likeness(value), UNSEEN)) for value in own]
+        if max(positions) == UNSEEN and 0 < len(known) <= _FEW and 1 < len(own) <= len(codes) / 3:
+            raise ValueError(
+                f"Column {column.name!r} holds {own[:5]}, and in fit only {list(known)[:5]}. "
+                "Write them alike or, if they are all new, give both tables one categorical type."
+            )
     # A gap has code -1, which picks the NaN at the end.
-    return np.array([*(known.get(value, UNSEEN) for value in own), np.nan]).take(codes)
+    return np.array([*positions, np.nan]).take(codes)
 
 
 def _factorised(column: pd.Series) -> tuple[NDArray[Any], list[Any]]:
@@ -88,6 +156,7 @@ def _numbers(X: Any) -> NDArray[np.float64]:
 
 def read_table(estimator: Any, X: Any, *, reset: bool) -> NDArray[np.float64]:
     """Validate `X` as scikit-learn does and give its codes; `reset` learns `columns_` first."""
+    X = _as_pandas(X)
     if reset:
         estimator.columns_ = Columns.of(X)
     else:
@@ -161,7 +230,18 @@ class TableEncoder(AcceptsTables, TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> NDArray[np.float64]:
         """Give one finite number per row and output column."""
+        return self.matrix(X)
+
+    def matrix(self, X: Any) -> NDArray[np.float64]:
+        """`transform` as an array, even where scikit-learn is set to give DataFrames."""
         return self.encode(read_table(self, X, reset=False))
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """Each numeric column's name, and `name_category` for each category of the others."""
+        names = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+        parts = zip(names, self.columns_.categories, strict=True)
+        out = [[name] if own is None else [f"{name}_{each}" for each in own] for name, own in parts]
+        return np.array([name for own in out for name in own], dtype=object)
 
     def encode(self, codes: NDArray[np.float64]) -> NDArray[np.float64]:
         """`transform` for a table that `read_table` has checked already."""

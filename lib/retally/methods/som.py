@@ -209,7 +209,7 @@ class KohonenClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
         """Train the map and label its units."""
         labels = read_labels(self, read_table(self, X, reset=True), y)
         self.encoder_ = TableEncoder().fit(X)
-        rows = self.encoder_.transform(X)
+        rows = self.encoder_.matrix(X)
         shape = self.shape or customary_shape(len(rows))
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         self.map_ = fit_map(rows, shape, self.steps_per_unit * shape[0] * shape[1], rng)
@@ -223,7 +223,7 @@ class KohonenClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> Floats:
         """The class shares of each row's unit."""
         read_table(self, X, reset=False)
-        return np.asarray(self.unit_shares_[self.map_.winners(self.encoder_.transform(X))])
+        return np.asarray(self.unit_shares_[self.map_.winners(self.encoder_.matrix(X))])
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The majority class of each row's unit; a tie goes to the first class."""

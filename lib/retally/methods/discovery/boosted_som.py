@@ -104,7 +104,7 @@ class BoostedSOM(AcceptsTables, ClusterMixin, BaseEstimator):
         read_table(self, X, reset=True)
         self._check_parameters()
         self.encoder_ = TableEncoder().fit(X)
-        rows = self.encoder_.transform(X)
+        rows = self.encoder_.matrix(X)
         rng = generator(self.random_state)
         weights = np.full(len(rows), 1 / len(rows))
         som, hits = self._train_map(rows, weights, rng)
@@ -139,7 +139,7 @@ class BoostedSOM(AcceptsTables, ClusterMixin, BaseEstimator):
     def predict(self, X: Any) -> Integers:
         """The cluster that the rounds' vote gives each row."""
         read_table(self, X, reset=False)
-        rows = self.encoder_.transform(X)
+        rows = self.encoder_.matrix(X)
         k = 1 + max(int(r.unit_clusters.max()) for r in self.rounds_)
         vote = np.zeros((len(rows), k))
         for each in self.rounds_:

@@ -19,7 +19,7 @@ class CompetenceAreas:
 
     def __init__(self, X: Any, performance: Any, n_clusters: int, random_state: Any) -> None:
         self._encoder = TableEncoder().fit(X)
-        points = self._encoder.transform(X)
+        points = self._encoder.matrix(X)
         n_clusters = min(n_clusters, len(np.unique(points, axis=0)))
         # Categories put rows at equal distances, where each BLAS would round its own way.
         points = points + np.random.default_rng(0).normal(0, 1e-5, points.shape)
@@ -31,7 +31,7 @@ class CompetenceAreas:
 
     def area(self, X: Any) -> Integers:
         """The area of each row: that of the nearest centre."""
-        return self._centres.nearest(self._encoder.transform(X), 1)[1][:, 0]
+        return self._centres.nearest(self._encoder.matrix(X), 1)[1][:, 0]
 
     def chosen(self, X: Any) -> Integers:
         """The learner in charge of each row."""

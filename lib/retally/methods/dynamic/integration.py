@@ -163,7 +163,7 @@ class DynamicIntegrationClassifier(TunesLearners, AcceptsTables, ClassifierMixin
             self.encoder_, self.index_ = None, Neighbours.heom(codes, self.columns_.nominal)
         else:
             self.encoder_ = TableEncoder(scale=False).fit(X)
-            self.index_ = Neighbours(self.encoder_.transform(X))
+            self.index_ = Neighbours(self.encoder_.matrix(X))
         return self
 
     def kneighbors(
@@ -172,7 +172,7 @@ class DynamicIntegrationClassifier(TunesLearners, AcceptsTables, ClassifierMixin
         """Distances and positions of the nearest training rows; see `Neighbours.nearest`."""
         self._check_parameters()
         codes = read_table(self, X, reset=False)
-        points = codes if self.encoder_ is None else self.encoder_.transform(X)
+        points = codes if self.encoder_ is None else self.encoder_.matrix(X)
         return self.index_.nearest(points, self.n_neighbors, apart, self.n_jobs)
 
     def local_errors(self, X: Any, apart: tuple[Integers, Integers] | None = None) -> Floats:

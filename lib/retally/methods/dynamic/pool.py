@@ -146,7 +146,7 @@ class Pool:
         return shares
 
     def _inputs(self, X: Any) -> Inputs:
-        return Inputs(X if any(self._raw) else None, self._encoder.transform(X))
+        return Inputs(X if any(self._raw) else None, self._encoder.matrix(X))
 
     def _answer(self, i: int, inputs: Inputs) -> Integers:
         learner = list(self.learners.values())[i]
