@@ -50,6 +50,12 @@ def test_a_corpus_is_fetched_once_and_then_read_offline(source):
     assert inventory.listing().count("cached") == 2
 
 
+def test_a_strict_pip_configuration_does_not_block_the_download(source, tmp_path, monkeypatch):
+    (tmp_path / "pip.conf").write_text("[global]\nrequire-virtualenv=true\nrequire-hashes=true\n")
+    monkeypatch.setenv("PIP_CONFIG_FILE", str(tmp_path / "pip.conf"))
+    assert len(load("wire")) == 3
+
+
 def test_offline_the_message_says_what_to_do(source):
     source.unlink()
     with pytest.raises(InputError, match="retally data --fetch news") as caught:

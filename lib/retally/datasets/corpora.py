@@ -57,20 +57,24 @@ def _download(name: str, entry: dict[str, Any], folder: Path) -> Path:
     # pip knows the user's index, proxy and certificates; with wheels only, it runs no setup code.
     command = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary", ":all:"]
     command += ["--no-cache-dir", "--no-input", "--retries", "2", "--disable-pip-version-check"]
-    command += ["--no-color", "--dest", str(folder), entry["requirement"]]
-    pip = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    pinned = folder / "requirements.txt"
+    pinned.write_text(f"{entry['requirement']} --hash=sha256:{entry['sha256']}\n", encoding="utf-8")
+    command += ["--no-color", "--dest", str(folder), "--requirement", str(pinned)]
+    # Nothing is installed, so a rule against installing outside a virtual environment is moot.
+    env = os.environ | {"PIP_REQUIRE_VIRTUALENV": "0"}
+    pip = subprocess.run(command, capture_output=True, text=True, errors="replace", env=env)
     wheel = folder / str(entry["archive"])
+    if "DO NOT MATCH THE HASHES" in pip.stderr:
+        raise InputError(
+            f"The download of {wheel.name} does not match its checksum and was discarded. "
+            "Try again, or point pip at another package index."
+        )
     if pip.returncode or not wheel.is_file():
         reason = (pip.stderr.strip().splitlines() or ["no file arrived"])[-1]
         raise InputError(
             f"The corpus {name!r} has no sound copy in the cache and could not be downloaded "
             f"(pip: {reason}). With a network, run `retally data --fetch {name}`; "
             f"or copy {wheel.name} from another machine into {folder.parent}."
-        )
-    if paths.sha256(wheel) != entry["sha256"]:
-        raise InputError(
-            f"The download of {wheel.name} does not match its checksum and was discarded. "
-            "Try again, or point pip at another package index."
         )
     return wheel
 
