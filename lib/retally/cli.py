@@ -33,6 +33,12 @@ _LOAD_OPTIONS: _Options = _FILE_OPTIONS | {
     "categorical": _COLUMNS | {"help": "columns to read as categories"},
     "numeric": _COLUMNS | {"help": "columns to read as numbers"},
     "drop": _COLUMNS | {"help": "columns to leave out"},
+    "recode": {
+        "nargs": 3,
+        "action": "append",
+        "metavar": ("COLUMN", "OLD", "NEW"),
+        "help": "replace a value, as in: sex M male",
+    },
 }
 _AUDIT_OPTIONS: _Options = {
     "rows": {"type": int, "metavar": "N", "help": "the size of the data set"},

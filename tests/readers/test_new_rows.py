@@ -1,4 +1,7 @@
+import pickle
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from retally import load
@@ -10,18 +13,8 @@ TRAINING = "id,age,ward,rooms,outcome\n" + BODY
 
 
 @pytest.fixture
-def saved(tmp_path):
-    def save(text, name="new.csv"):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text, encoding="utf-8")
-        return tmp_path / name
-
-    return save
-
-
-@pytest.fixture
 def ward(saved):
-    return load(saved(TRAINING, "ward.csv"), "outcome")
+    return load(saved(TRAINING, "training.csv"), "outcome")
 
 
 def test_columns_are_matched_by_name_and_every_row_stays(saved, ward):
@@ -79,3 +72,96 @@ def test_texts_come_from_a_folder_a_file_or_a_table(saved):
     assert load_like(file, corpus).origin["file"].tolist() == ["1.txt"]
     for text in ('n,body\n1,"five, six"\n2,\n', 'Text,other\n"five, six",a long remark\n,b\n'):
         assert load_like(saved(text), corpus).X.tolist() == ["five, six", ""]
+
+
+KILOS = [f"{60 + i} kg" for i in range(20)]
+SHARES = [f"{i}%" for i in range(20)]
+
+
+@pytest.mark.parametrize(
+    ("trained", "options", "new", "right"),
+    [
+        (KILOS, {}, ["71KG", "0", "-"], [71, 0, np.nan]),
+        (KILOS, {}, ["71", "72"], [71, 72]),
+        (["1,500", "2,500", "7"] * 4, {"decimal": "."}, ["3,500"], [3500]),
+        ([1.5, -9, 2.5] * 4, {"missing": [-9]}, ["-9.0", "4"], [np.nan, 4]),
+        ([1.5, "<1", 2.5] * 4, {"recode": {"c": {"<1": 0.5}}}, ["<1"], [0.5]),
+        (["NA", "EU", "AS"] * 4, {}, ["NA", "?"], ["NA", np.nan]),
+        (["north", "south"] * 4, {}, ["NA", "North."], [np.nan, "north"]),
+        (["10", "20", "30+"] * 4, {}, ["10.0", "20"], ["10", "20"]),
+        (["A1", "B2"] * 4, {}, ["a1", "b2"], ["A1", "B2"]),
+        (["AA", "Aa"] * 4, {}, ["aa", "AA"], ["aa", "AA"]),
+        (["01", "NA"] * 4, {"categorical": "c"}, ["NA", "?", "01"], ["NA", "?", "01"]),
+    ],
+)
+def test_new_values_are_read_as_training_values_were(with_column, trained, options, new, right):
+    schema = load(with_column(trained, sep="\t"), "y", **options).schema
+    new = load_like(with_column(new, sep="\t"), pickle.loads(pickle.dumps(schema)))
+    np.testing.assert_equal(new.X.c.tolist(), right)
+
+
+@pytest.mark.parametrize(
+    ("trained", "options", "new", "cause"),
+    [
+        (KILOS, {}, ["11 st"], "'11 st' is not in 'kg'"),
+        (SHARES, {}, ["0.15"], "'0.15' is not in '%'"),
+        ([0.1, 0.25] * 4, {}, ["15%"], "'15%' has a unit"),
+        (["female", "male"] * 4, {}, ["F", "M"], "none of training's .* recode"),
+        (["007", "012"] * 4, {"categorical": "c"}, ["7"], "'7' where training has '007'"),
+        (["V45", "250.10"] * 4, {}, ["250.1", "V45"], "'250.1' where training has '250.10'"),
+    ],
+)
+def test_new_values_that_do_not_fit(with_column, trained, options, new, cause):
+    like = load(with_column(trained), "y", **options)
+    with pytest.raises(InputError, match=rf"new\.csv, .*column 'c'.*{cause}"):
+        load_like(with_column(new, file="new.csv"), like)
+
+
+def test_thousands_are_not_presumed_in_a_file_written_another_way(saved):
+    like = load(saved("n;y\n0,627;a\n1,5;b\n"), "y")
+    assert load_like(saved("n;y\n1.250;a\n"), like).X.n[0] == 1250
+    assert load_like(saved("n,k\n1.250,0.5\n"), like).X.n[0] == 1.25
+    with pytest.raises(InputError, match="decimals or thousands"):
+        load_like(saved("n,y\n1.250,a\n"), like)
+
+
+def test_recoding_new_rows_leaves_the_schema_alone(with_column, column):
+    like, recode = column(["female", "male"] * 4), {"C": {"M": "male"}, "y": {"1": "a"}}
+    assert load_like(with_column(["M"]), like, recode=recode).X.c[0] == "male"
+    assert load_like(with_column(["M"]), like).X.c[0] == "M"
+
+
+def test_the_code_page_of_training_serves_new_rows_that_are_not_utf_8(saved):
+    text = "town,y\nŁódź,a\nOpole,b\n"
+    like = load(saved(text.encode("cp1250")), "y", encoding="cp1250")
+    for encoding in ("cp1250", "utf-8"):
+        assert load_like(saved(text.encode(encoding)), like).X.town[0] == "Łódź"
+
+
+def test_a_known_category_is_never_taken_for_a_total_or_a_remark(saved):
+    like = load(saved("kind,n,y\ntotal,1.5,a\nin part,2,b\nnone,3,a\n"), "y")
+    for last in ("total,5", "in part,"):
+        assert len(load_like(saved(f"kind,n\nnone,1\n{last}\n"), like)) == 2
+
+
+def test_nothing_that_is_passed_on_holds_a_person_or_a_folder(saved, tmp_path):
+    people = np.repeat(np.arange(15), 4)
+    table = pd.DataFrame({"Patient Name": [f"Ann Hidden{i}" for i in people], "y": people % 2})
+    table = table.assign(visit_id=np.arange(60) + 880_000, age=people + 30.5)
+    table["remark"] = [f"Hidden felt well on day {i}" for i in range(60)]
+    text = f"Kept by Dr Hidden\n\n{table.to_csv(index=False)}\nSigned by Dr Hidden\n"
+    data = load([saved(text, "a/ward.csv"), saved(text, "b/ward.csv")], "y", groups="patient name")
+    new = load_like(saved(text), data.schema)
+    passed_on = f"{data.account} {new.account} {pickle.dumps(data.schema)} {data.checksums}"
+    assert [each for each in ("Hidden", "8800", tmp_path.name) if each in passed_on] == []
+    assert list(data.checksums) == ["a/ward.csv", "b/ward.csv"]
+    for each in (data, new):
+        assert each.origin.iloc[0].tolist()[1:] == [4, "Ann Hidden0", "880000"]
+
+
+def test_a_bundled_table_has_a_schema_too(saved):
+    heart = load("heart")
+    text = heart.X[::9].assign(sex=lambda X: X.sex.str.upper()).to_csv(index_label="patient_id")
+    new = load_like(saved(text), heart.schema)
+    assert new.X.equals(heart.X[::9].reset_index(drop=True))
+    assert new.origin["patient_id"][1] == "9"

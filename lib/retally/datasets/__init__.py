@@ -3,13 +3,16 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from retally.datasets.catalogue import load_named
 from retally.datasets.dataset import Dataset
 from retally.errors import InputError
 from retally.paths import catalogue
 from retally.suggest import suggestion
+
+if TYPE_CHECKING:
+    from retally.readers.schema import Schema
 
 __all__ = ["Dataset", "catalogue", "load", "load_like"]
 
@@ -29,7 +32,8 @@ def load(source: Source, target: str | int | None = None, **options: Any) -> Dat
     target : column, optional
         The classes. A folder's are its subfolders.
     groups : column, optional
-        Rows that share a value stay on one side of every split. By default, an id that repeats.
+        Rows that share a value stay on one side of every split. By default, the one id that
+        repeats; False for none.
     database : column, optional
         The site that each row came from, where one file holds them all.
     text : column or bool, optional
@@ -46,6 +50,8 @@ def load(source: Source, target: str | int | None = None, **options: Any) -> Dat
         Further spellings of a gap, such as "unknown" or "-999".
     categorical, numeric, drop : list of columns, optional
         Take these as categories exactly as written, take them as numbers, or leave them out.
+    recode : dict, optional
+        Values to replace before all else, by column: ``{"sex": {"M": "male"}}``.
 
     Examples
     --------
@@ -62,14 +68,16 @@ def load(source: Source, target: str | int | None = None, **options: Any) -> Dat
     return read_tables(_paths(sources), Options.of(target=target, **options))
 
 
-def load_like(source: Source, like: Dataset, **options: Any) -> Dataset:
-    """Load rows to predict: the features of `like`, matched by name, and one row for each row.
+def load_like(source: Source, like: "Dataset | Schema", **options: Any) -> Dataset:
+    """Load rows to predict as a data set was read, given that or only its `schema`.
 
-    Gaps and unseen categories are kept. Of `load`'s options, those about the file apply.
+    Columns are matched by name, and there is one row for each row. Gaps and unseen categories
+    are kept. Of `load`'s options, those about the file apply, and `missing` and `recode`.
     """
     from retally.readers.new_rows import read_like
 
-    return read_like(_paths(_listed(source)), like, options)
+    schema = like.schema if isinstance(like, Dataset) else like
+    return read_like(_paths(_listed(source)), schema, options)
 
 
 def _listed(source: Source) -> list[str | os.PathLike[str]]:
@@ -81,7 +89,7 @@ def _listed(source: Source) -> list[str | os.PathLike[str]]:
 
 def _named(name: str, options: dict[str, Any]) -> Dataset:
     dataset = load_named(name)
-    harmless = {"target": [dataset.y.name], "text": [True, False]}
+    harmless = {"target": [dataset.y.name], "text": [True, False], "groups": [False]}
     if any(v not in [None, "", [], (), *harmless.get(k, [])] for k, v in options.items()):
         raise InputError(
             f"{name!r} is in the catalogue, with the target {dataset.y.name!r}, and takes no "

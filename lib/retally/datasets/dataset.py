@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 if TYPE_CHECKING:
     from retally.readers.account import Account
+    from retally.readers.schema import Schema
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -26,11 +27,18 @@ class Dataset:
     is_test: pd.Series | None = None
     """The published split, where there is one."""
     checksums: dict[str, str] = field(default_factory=dict)
-    """SHA-256 of each source."""
+    """SHA-256 of each source, by its name."""
     origin: pd.DataFrame | None = None
     """For a user's files: the file and row that each row came from, and its ids."""
     account: "Account | None" = None
     """For a user's files: what was read, and what was left out."""
+
+    @property
+    def schema(self) -> "Schema":
+        """How the columns were read, for `load_like`. It holds no rows, and can be pickled."""
+        from retally.readers.schema import Schema
+
+        return self.account.schema if self.account else Schema.of(self.X)
 
     def __len__(self) -> int:
         return len(self.X)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from retally.readers.options import Options
+from retally.readers.schema import Schema
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Account:
-    """What was read from a user's files."""
+    """What was read from a user's files. It holds no id, free text, row or folder."""
 
     files: pd.DataFrame
     """For each file: its format, its encoding and how many rows it holds."""
@@ -19,7 +19,7 @@ class Account:
     notes: tuple[str, ...]
     """What was set aside, merged or assumed, a sentence each."""
     has_header: bool
-    options: Options
+    schema: Schema
 
     def __repr__(self) -> str:
         tables = [each.to_string(index=False) for each in (self.files, self.columns)]

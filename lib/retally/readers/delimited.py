@@ -1,212 +1,151 @@
 """CSV, TSV and the UCI repository's files, whose fields are parted by commas or by spaces."""
 
-import csv
-import io
 import re
-from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import islice
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
+import pyarrow.compute as pc
+from pyarrow import csv
 
 from retally.errors import InputError
-from retally.readers.account import counted
-from retally.readers.cells import GAPS, decimal_marks
-from retally.readers.files import MOST_BYTES, check_shape, decode, is_binary
-from retally.readers.grid import Grid, to_columns
-from retally.readers.layout import Rows, drop_extra_rows, find_layout, head
+from retally.readers import files
+from retally.readers.grid import Grid
 from retally.readers.options import Options
 
-# In order of preference: commas also turn up inside numbers and sentences.
-_SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
+_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+_QUOTED = rb'"(?:[^"]++|"")*+"'
 
 
-def read_delimited(
-    file: str, content: bytes, suffix: str, options: Options, expected: Sequence[str]
-) -> Grid:
-    """Read a text file with one row on each line."""
-    content, encoding, separator = _dialect(file, content, suffix, options)
-    rows = head(_records(content, separator))
-    layout = find_layout(file, rows, options, expected)
-    header = layout.header or [""] * _usual_length(rows[layout.start :])
-    width = len(header)
-    check_shape(file, _count_lines(content), width)
-
-    body = [row for row in rows[layout.start :][:100] if len(row) == width]
-    marks = [decimal_marks(cells) for cells in zip(*body, strict=True)]
-    proven = set[str]().union(*marks)
-    decimal = options.decimal or (min(proven) if len(proven) == 1 else None)
-    # Measurements are converted as they are parsed. Ids and codes must stay as written, and
-    # the first column tells a row of gaps from an empty row.
-    floats = [j for j, own in enumerate(marks) if j and own == {decimal}]
-    floats = [] if options.categorical else floats
-
-    short: dict[int, int] = {}
-    columns = None
-    if separator != " " and not any("\n" in cell for row in rows for cell in row):
-        parse = partial(_regular, content, separator, layout.start, width)
-        columns = (floats and parse(floats, decimal)) or parse([], None)
-    if columns is None:
-        records = islice(_checked_records(file, content, separator), layout.start, None)
-        needed = max(j + 1 for j, name in enumerate(header) if name.strip() or not layout.header)
-        columns = to_columns(file, _padded(file, records, width, needed, short), width)
-    grid = Grid(
-        file,
-        f"text with {_SEPARATORS.get(separator, repr(separator))}",
-        header,
-        columns,
-        np.arange(len(columns[0])) + layout.start + 1,
-        encoding=encoding,
-        has_header=layout.header is not None,
-        decimal=decimal,
-        may_group_by_points=separator == ";" or "," in proven,
-        notes=layout.notes,
-    )
-    drop_extra_rows(grid)
-    for row in grid.rows[np.isin(grid.rows, list(short))][:1]:
-        raise _ragged(file, row, short[row], width)
-    return grid
-
-
-def delimited_cells(file: str, content: bytes, suffix: str, options: Options) -> Rows:
-    """The rows as they are written, titles and header included."""
-    content, _, separator = _dialect(file, content, suffix, options)
-    return [cells for _, cells in _checked_records(file, content, separator)]
-
-
-def _dialect(file: str, content: bytes, suffix: str, options: Options) -> tuple[bytes, str, str]:
-    """The content as UTF-8, the encoding that it had, and its separator."""
-    text, encoding = decode(content, options.encoding)
-    if is_binary(text):
+def read_delimited(file: str, content: bytes, suffix: str, options: Options) -> Grid:
+    """Every row of a text file, titles and header included, padded to one width."""
+    text, encoding = files.decode(file, content, options)
+    if files.is_binary(text):
         raise InputError(
             f"{file} is not plain text. If it is compressed, give it that suffix; if it is UTF-16 "
             "with no byte-order mark, set the option encoding to utf-16-le."
         )
     if re.match(r"\s*<(html|table|!doctype|\?xml)", text, re.I):
         raise InputError(f"{file} is a web page or XML. Open it in a spreadsheet and save as CSV.")
-    # Arrow wants UTF-8, which most files are already.
-    content = content.removeprefix(BOM_UTF8) if encoding == "utf-8" else text.encode()
+    content = text.encode(errors="replace")
     del text
-    first_line = io.TextIOWrapper(io.BytesIO(content), "utf-8").readline()
-    check_shape(file, 1, max(map(first_line.count, ",;\t")) + 1)
-    csv.field_size_limit(MOST_BYTES)
-    return content, encoding, options.separator or _separator(content, suffix)
+    if b"\r" in content:
+        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    files.check_bytes(file, len(content))
+    separator, width = _dialect(content, suffix, options.separator)
+    files.check_shape(file, lines := content.count(b"\n"), width)
 
-
-def _records(
-    content: bytes, separator: str, *, strict: bool = False, quotes: bool = True
-) -> Iterator[list[str]]:
-    lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8")
-    if separator == " ":
-        lines = (line.strip().replace("\t", " ") for line in lines)
-    quote = '"' if quotes else None
-    return csv.reader(
-        lines, delimiter=separator, skipinitialspace=True, strict=strict, quotechar=quote
-    )
-
-
-def _usual_length(rows: Rows) -> int:
-    lengths = Counter(len(row) for row in rows if any(map(str.strip, row)))
-    return max(lengths, key=lambda length: (lengths[length], length), default=1)
-
-
-def _separator(content: bytes, suffix: str) -> str:
-    """The one that gives most rows the same number of fields."""
-    start = content[: 2**20].decode(errors="ignore").encode()
-
-    def agreement(separator: str) -> float:
-        rows = [row for row in islice(_records(start, separator), 100) if any(row)]
-        length = _usual_length([row for row in rows if len(row) > 1])
-        share = sum(len(row) == length > 1 for row in rows) / max(len(rows), 1)
-        if separator == " ":
-            # Sentences have spaces too, so these count only where nothing else comes close.
-            return 0.5 if share > 0.8 and suffix not in (".csv", ".tsv") else 0.0
-        return share if share > 0.25 else 0.0
-
-    shares = {separator: agreement(separator) for separator in _SEPARATORS}
-    best = max(shares, key=shares.__getitem__)
-    return best if shares[best] else "\t" if suffix == ".tsv" else ","
-
-
-def _count_lines(content: bytes) -> int:
-    codes = np.frombuffer(content, np.uint8)
-    mark = ord("\n" if b"\n" in content else "\r")
-    blocks = (codes[at : at + 2**18] for at in range(0, len(codes), 2**18))
-    return int(sum(np.count_nonzero(block == mark) for block in blocks) + (codes[-1] != mark))
-
-
-def _regular(
-    content: bytes, separator: str, start: int, width: int, floats: list[int], decimal: str | None
-) -> list[pa.ChunkedArray] | None:
-    """The columns by Arrow's fast parser, if every row is one line of the same width."""
-    has_quotes = b'"' in content
-    # Arrow takes a quote that follows a space for text.
-    if has_quotes and f'{separator} "'.encode() in content:
-        return None
-    names = list(map(str, range(width)))
-    block = max(2**20, 2000 * width)
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(content),
-            pyarrow.csv.ReadOptions(column_names=names, skip_rows=start, block_size=block),
-            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string())
-                | {str(j): pa.float64() for j in floats},
-                check_utf8=False,
-                null_values=[space + gap for gap in GAPS for space in ("", " ")],
-                decimal_point=decimal or ".",
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-    # A stray quote swallows the lines after it, and Arrow would not say so.
-    swallowed = has_quotes and start + table.num_rows != _count_lines(content)
-    return None if swallowed else list(table.columns)
-
-
-def _checked_records(file: str, content: bytes, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Numbered records, once it is certain that no stray quote joins two of them."""
-    row, quotes = 0, True
-    try:
-        for _ in _records(content, separator, strict=True) if b'"' in content else ():
-            row += 1
-    except csv.Error:
+    regular = _regular(content, separator)
+    if (row := _unclosed_quote(regular, separator)) is None:
+        table, lengths = _padded(file, regular, separator, width, quotes=True)
+        row = _swallowing_quote(table, separator, width) if len(table) < lines else None
+    if row is not None:
         if separator != "\t":
             raise InputError(
-                f'{file}, row {row + 1}: a field opens with a quote (") that does not close at '
-                "its end. Close it, and double each quote inside the field."
-            ) from None
+                f'{file}, row {row}: a field opens with a quote (") that does not close at its '
+                "end. Close it, and double each quote inside the field."
+            )
         # Many programs write tabs with no quoting, so that a quote is part of the text.
-        quotes = False
-    return enumerate(_records(content, separator, quotes=quotes), 1)
+        table, lengths = _padded(file, content, separator, width, quotes=False)
+    form = f"text with {_SEPARATORS.get(separator, repr(separator))}"
+    rows = np.arange(len(table)) + 1
+    return Grid(file, form, table.columns, rows, encoding=encoding, lengths=lengths)
+
+
+def _parse(content: bytes, separator: str, width: int, quotes: bool) -> tuple[pa.Table, list[Any]]:
+    """The rows that have this many fields or none, and Arrow's record of each other row."""
+    odd: list[Any] = []
+
+    def set_aside(row: Any) -> str:
+        odd.append(row)
+        return "skip"
+
+    names = list(map(str, range(width)))
+    table = csv.read_csv(
+        pa.BufferReader(content or b"\n"),
+        # One block, so that a row may be of any length; one thread, so that rows are numbered.
+        csv.ReadOptions(column_names=names, use_threads=False, block_size=len(content) + 1),
+        csv.ParseOptions(
+            delimiter=separator,
+            quote_char='"' if quotes else False,
+            newlines_in_values=quotes,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+    )
+    return table, odd
 
 
 def _padded(
-    file: str,
-    records: Iterator[tuple[int, list[str]]],
-    width: int,
-    needed: int,
-    short: dict[int, int],
-) -> Iterator[list[str]]:
-    """Rows of one width. The lengths of those with too few fields go into `short`."""
-    for row, cells in records:
-        if len(cells) != width:
-            if any(map(str.strip, cells[width:])):
-                raise _ragged(file, row, len(cells), width)
-            if len(cells) < needed and any(map(str.strip, cells)):
-                short[row] = len(cells)
-            cells = cells[:width] + [""] * (width - len(cells))
-        yield cells
+    file: str, content: bytes, separator: str, width: int, quotes: bool
+) -> tuple[pa.Table, Any]:
+    """All rows at the width of the longest, and the number of fields that each had."""
+    table, odd = _parse(content, separator, width, quotes)
+    lengths = np.full(len(table) + len(odd), width)
+    if not odd:
+        return table, lengths
+    lengths[[row.number - 1 for row in odd]] = [row.actual_columns for row in odd]
+    files.check_shape(file, len(lengths), most := int(lengths.max()))
+    padded = "".join(f"{row.text}{separator * (most - row.actual_columns)}\n" for row in odd)
+    # The line end before them keeps Arrow from taking anything for a byte-order mark.
+    rest = _parse(f"\n{padded}".encode(), separator, most, quotes)[0][1:]
+    order = np.argsort(np.argsort(lengths != width, kind="stable"))
+    return pa.concat_tables([table, rest], promote_options="default").take(order), lengths
 
 
-def _ragged(file: str, row: int, found: int, width: int) -> InputError:
-    advice = "Quote a value that holds the separator" if found > width else "Fill in the row"
-    return InputError(
-        f"{file}, row {row} has {counted(found, 'field')} where the table has {width}. "
-        f"{advice}, or set the option separator or header."
+def _dialect(content: bytes, suffix: str, given: str | None) -> tuple[str, int]:
+    """The separator that gives most of the first rows the same number of fields, and the number."""
+    lines = content[: content.find(b"\n", 2**18) + 1 or None].split(b"\n")
+    start = b"\n".join([line for line in lines if line.strip()][:300])
+    bare = re.sub(_QUOTED, b"", start)
+    found = [((0.25, 0, 0), given or ("\t" if suffix == ".tsv" else ","), 1)]
+    for separator in (each for each in given or _SEPARATORS if each.encode() in bare):
+        single, rows = _parse(_regular(start, separator), separator, 1, quotes=True)
+        lengths = Counter(row.actual_columns for row in rows)
+        width = max(lengths, key=lambda length: (lengths[length], length), default=1)
+        share = lengths[width] / (len(single) + len(rows))
+        if separator == " " and not given:
+            # Sentences have spaces too, so these count only where nothing else comes close.
+            most = 0.5 if re.search(rb"\t|\D,|,\D", bare) else 1
+            share = min(share, most) if share > 0.6 and suffix not in (".csv", ".tsv") else 0
+        # Commas and bars also turn up inside numbers, codes and sentences.
+        found.append(
+            ((share, {"\t": 2, ";": 1, " ": -1}.get(separator, 0), width), separator, width)
+        )
+    return max(found, key=lambda each: each[0])[1:]
+
+
+def _regular(content: bytes, separator: str) -> bytes:
+    """Without the spaces that Arrow would take for fields, or for text before a quote."""
+    if separator == " ":
+        fields = re.compile(_QUOTED + rb"(?!\S)|\S+").findall
+        return b"\n".join(b" ".join(fields(line)) for line in content.split(b"\n"))
+    if b'"' not in content or b' "' not in content:
+        return content
+    opening = rb"(?m)(^|%b) *+(%b)" % (re.escape(separator.encode()), _QUOTED)
+    return re.sub(opening, rb"\1\2", content)
+
+
+def _unclosed_quote(content: bytes, separator: str) -> int | None:
+    """The line of the first field that opens with a quote and does not end with one."""
+    if b'"' not in content:
+        return None
+    ends = re.escape(separator.encode()) + b"\n"
+    sound = re.match(rb'(?:[^"]++|(?<=[^%b])"|%b *(?![^%b]))*+' % (ends, _QUOTED, ends), content)
+    end = sound.end() if sound else 0
+    return content.count(b"\n", 0, end) + 1 if end < len(content) else None
+
+
+def _swallowing_quote(table: pa.Table, separator: str, width: int) -> int | None:
+    """The first row in which two stray quotes enclose what are whole rows, by their separators."""
+    cells = pa.chunked_array([c for column in table.columns for c in column.chunks]).fill_null("")
+    breaks, marks = (np.asarray(pc.count_substring(cells, each)) for each in ("\n", separator))
+    are_rows = (
+        (breaks > 0) & (marks >= breaks * (width - 1) * 0.9) & (marks <= breaks * (width - 1))
     )
+    # Real paragraphs have that many commas only by chance, and then not all of them.
+    is_sure = separator == "\t" or (are_rows[breaks > 0].all() and marks[are_rows].sum() > 3)
+    at = np.flatnonzero(are_rows) % len(table)
+    return int(at.min()) + 1 if len(at) and width > 1 and is_sure else None

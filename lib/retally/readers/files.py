@@ -5,21 +5,20 @@ import gzip
 import lzma
 import re
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from bs4 import UnicodeDammit
 
 from retally.errors import InputError
+from retally.readers.options import Options
 
 MOST_BYTES = 2**30
 MOST_CELLS = 200_000_000
 MOST_COLUMNS = 100_000
 MOST_FILES = 1_000_000
-_UNPACKED_AT_ONCE = 2**27
 _UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
@@ -48,27 +47,30 @@ def is_hidden(path: Path) -> bool:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Turn the system's refusal to open a file into a message."""
+def reading(name: object, doing: str = "read") -> Iterator[None]:
+    """Turn a library's refusal into a message. Damaged files raise errors of every type."""
     try:
         yield
-    except OSError as why:
-        raise InputError(f"{why.filename or path} cannot be read: {why.strerror}.") from None
+    except (InputError, MemoryError):
+        raise
+    except Exception as why:
+        raise InputError(f"{name} cannot be {doing}: {' '.join(str(why).split())}") from why
 
 
 def unpack(path: Path) -> tuple[bytes, str]:
     """The content of a file that may be compressed, and the suffix that tells its format."""
     check_bytes(path.name, path.stat().st_size)
     suffix = path.suffix.lower()
-    try:
+    with reading(path.name, "unpacked" if suffix in (*_UNPACKERS, ".zip") else "read"):
         if suffix in _UNPACKERS:
             with _UNPACKERS[suffix](path) as file:
-                return _within_limit(path.name, file), Path(path.stem).suffix.lower()
+                # Seeking unpacks without keeping, so a file past the limit never fills the memory.
+                check_bytes(path.name, file.seek(MOST_BYTES + 1))
+                file.seek(0)
+                return file.read(), Path(path.stem).suffix.lower()
         if suffix == ".zip":
             return _only_member(path)
-    except (OSError, EOFError, RuntimeError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as why:
-        raise InputError(f"{path.name} cannot be unpacked: {why}") from None
-    return path.read_bytes(), suffix
+        return path.read_bytes(), suffix
 
 
 def _only_member(path: Path) -> tuple[bytes, str]:
@@ -81,30 +83,24 @@ def _only_member(path: Path) -> tuple[bytes, str]:
             return file.read(members[0].file_size), Path(members[0].filename).suffix.lower()
 
 
-def _within_limit(name: str, file: IO[bytes]) -> bytes:
-    start = file.read(min(_UNPACKED_AT_ONCE, MOST_BYTES))
-    # Seeking unpacks without keeping, so a file past the limit never fills the memory.
-    size = file.seek(MOST_BYTES + 1)
-    check_bytes(name, size)
-    if size == len(start):
-        return start
-    file.seek(len(start))
-    return start + file.read()
-
-
 def is_binary(text: str) -> bool:
     """Whether a decoded file opens with more control characters than any text has."""
     start = text[:2000]
     return len(re.findall("[\x00-\x08\x0e-\x19]", start)) > len(start) / 50 + 1
 
 
-def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
-    """The text, and the encoding used: the given one, a byte-order mark's, UTF-8 or Windows'."""
-    # Statistical detectors misread short tables, even valid UTF-8 ones; a fixed order cannot.
-    result = UnicodeDammit(
-        content or b"\n",
-        known_definite_encodings=[encoding] if encoding else [],
-        user_encodings=["utf-8", "windows-1252"],
-    )
-    damaged = " with unreadable bytes" if result.contains_replacement_characters else ""
-    return result.unicode_markup or "", f"{result.original_encoding}{damaged}"
+def decode(name: str, content: bytes, options: Options) -> tuple[str, str]:
+    """The text and its encoding: the given one, a byte-order mark's, UTF-8 or the code page."""
+    if options.encoding:
+        try:
+            return content.decode(options.encoding).removeprefix("\ufeff"), options.encoding
+        except UnicodeError as why:
+            raise InputError(f"{name} is not in the given encoding: {why}.") from None
+    tried = ["utf-8", options.expected.code_page]
+    # Latin-1 takes any bytes, so the library never asks whichever detector is installed.
+    result = UnicodeDammit(content or b"\n", user_encodings=[*tried, "iso-8859-1"])
+    text, encoding = result.unicode_markup or "", str(result.original_encoding)
+    allowed = [mark] if (mark := result.detector.sniffed_encoding) else tried
+    if encoding not in allowed and not is_binary(text):
+        raise InputError(f"{name} is not in {' or '.join(allowed)}. Set the option encoding.")
+    return text, encoding

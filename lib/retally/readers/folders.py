@@ -13,6 +13,7 @@ from retally.readers import files
 from retally.readers.account import counted, quoted
 from retally.readers.grid import Grid, to_columns
 from retally.readers.options import Options
+from retally.readers.schema import CATEGORY
 
 FOLDER = "folder of texts"
 _SPLITS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation"}
@@ -44,7 +45,7 @@ def read_texts(folder: Path, name: str, options: Options) -> Grid:
     rows, encodings, checksum = [], Counter[str](), hashlib.sha256()
     for path in found:
         content = (folder / path).read_bytes()
-        text, encoding = files.decode(content, options.encoding)
+        text, encoding = files.decode(f"{name}/{path}", content, options)
         if files.is_binary(text):
             other.append(path.name)
             continue
@@ -53,17 +54,12 @@ def read_texts(folder: Path, name: str, options: Options) -> Grid:
         label, slash, _ = (shown := place.decode(errors="replace")).partition("/")
         rows.append([shown, text, label if slash else ""])
         encodings[encoding] += 1
+    columns, numbers = to_columns(name, rows, 3), np.arange(len(rows)) + 1
+    used = ", ".join(f"{each} ({n:,})" for each, n in encodings.most_common())
     grid = Grid(
-        name,
-        FOLDER,
-        ["file", "text", "class"],
-        to_columns(name, rows, 3),
-        np.arange(len(rows)) + 1,
-        ", ".join(f"{each} ({n:,})" for each, n in encodings.most_common()),
-        nominal={"class"},
-        checksums={str(folder): checksum.hexdigest()},
+        name, FOLDER, columns, numbers, ["file", "text", "class"], used, {"class": CATEGORY}
     )
+    grid.checksums = {name: checksum.hexdigest()}
     if other:
-        many = counted(len(other), "file")
-        grid.notes.append(f"{name}: left out {many} not in plain text ({quoted(sorted(other))}).")
+        grid.notes.append(f"{name}: left out {counted(len(other), 'file')} not in plain text.")
     return grid

@@ -1,191 +1,178 @@
-"""Where the table is in a sheet or a text file: below titles and the header, above totals."""
+"""Cut the table out of a sheet or a text file: below titles and the header, above totals."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow.compute as pc
 
 from retally.errors import InputError
-from retally.readers.account import quoted
-from retally.readers.cells import is_gap, is_number
-from retally.readers.grid import Grid, as_text, fold, tidy
+from retally.readers.account import counted
+from retally.readers.grid import Grid, is_blank, tidy
+from retally.readers.header import Head
+from retally.readers.numbers import GAPS, parse_number, proven_marks
 from retally.readers.options import Options
 
-Rows = list[list[str]]
-_MOST_TITLE_ROWS = 100
-_SUMMARY = re.compile(
-    r"(grand |sub)?(totals?|totale?|sum|summe|gesamt|somme|average|mean|median|count):?", re.I
+SUMMARY = re.compile(
+    r"(grand |sub)?(totals?|totale?|sum|summe|gesamt|somme|average|avg|mean|median|count|overall"
+    r"|sd|std|rank)\W*",
+    re.I,
 )
 
 
-@dataclass
-class Layout:
-    """The header's cells, if there is one, and the position of the first row of data."""
-
-    header: list[str] | None
-    start: int
-    notes: list[str] = field(default_factory=list)
-
-
-def head(rows: Iterable[list[str]]) -> Rows:
-    """Enough rows to tell the layout by, and few enough to look at each cell."""
-    taken: Rows = []
-    cells = 0
-    for row in rows:
-        taken.append(row)
-        cells += len(row) + 10 if any(row) else 0
-        if (cells > 10_000 and len(taken) >= 30) or len(taken) > 10_000:
+def cut_out_table(grid: Grid, options: Options) -> None:
+    """Leave the grid with its names and its rows of data, and note what is set aside."""
+    empty = np.ones(len(grid.rows), dtype=bool)
+    for column in grid.columns:
+        if not (empty := empty & is_blank(column)).any():
             break
-    return taken
-
-
-def find_layout(file: str, rows: Rows, options: Options, expected: Sequence[str]) -> Layout:
-    """Tell titles, the header and a row of units from data; `expected` are likely names."""
-    filled = {
-        i: cells
-        for i, row in enumerate(rows)
-        if (cells := {j: cell.strip() for j, cell in enumerate(row) if cell.strip()})
-    }
-    if not filled:
-        raise InputError(f"{file} is empty.")
-    table = _Head(filled)
+    grid.keep(~empty)
+    head = _head(grid, options)
     if options.header is None:
-        header = table.header({fold(name) for name in expected})
-    elif options.header is True:
-        header = table.first
+        header = head.header()
     else:
-        header = options.header - 1 if options.header else None
-        if header is not None and header not in filled:
-            raise InputError(f"{file}, row {options.header} is empty, so it is not the header.")
-    start = table.first_data() if header is None else header + 1
-    above = [i for i in filled if i < (start if header is None else header)]
-    notes = [f"{file}: row {i + 1} is above the table ({_glimpse(filled[i])})." for i in above[:5]]
-    if header is not None and table.holds_units(start):
-        notes.append(f"{file}: row {start + 1} is taken for units ({_glimpse(filled[start])}).")
+        header = head.first if options.header is True else options.header or None
+    if header is not None and header not in grid.rows:
+        raise InputError(f"{grid.file}, row {header} is empty, so it is not the header.")
+    top = start = head.first_data() if header is None else header
+    grid.names, grid.has_header = [""] * len(grid.columns), header is not None
+    if header is not None:
+        top, start = _take_names(grid, head, header, is_given=options.header is not None)
+    if above := int((grid.rows < top).sum()):
+        grid.notes.append(f"{grid.file}: set aside {counted(above, 'row')} above the table.")
+    grid.keep(grid.rows >= start)
+    _drop_extra_rows(grid, options)
+    if grid.lengths is not None and len(grid.rows):
+        _find_decimal(grid, head, start)
+        _check_lengths(grid, head, int(grid.lengths[top - 1 : start - 1].max(initial=0)))
+
+
+def _head(grid: Grid, options: Options) -> Head:
+    """Enough cells to tell the layout by, and few enough to look at each."""
+    width = len(grid.columns)
+    seen = [j for j in range(width) if min(j, width - j) < 100]
+    height = max(30, 4000 // (len(seen) + 10))
+    rows: dict[int, dict[int, str]] = {}
+    for j in seen:
+        for i, cell in zip(grid.rows.tolist(), grid.columns[j][:height].to_pylist(), strict=False):
+            if cell := tidy(cell or ""):
+                rows.setdefault(i, {})[j] = cell
+    if not rows:
+        raise InputError(f"{grid.file} is empty.")
+    return Head(dict(sorted(rows.items())), options.expected, options.missing)
+
+
+def _row(grid: Grid, position: int) -> list[str]:
+    return [tidy(column[position].as_py() or "") for column in grid.columns]
+
+
+def _take_names(grid: Grid, head: Head, header: int, is_given: bool) -> tuple[int, int]:
+    """Name the columns from one row or two. Give the header's first row, and the data's."""
+    at, top, start = int(np.searchsorted(grid.rows, header)), header, header + 1
+    while head.is_subheading(start):
         start += 1
-    return Layout(None if header is None else rows[header], start, notes)
+    grid.names = _row(grid, at)
+    own = [grid.names[j] for j in head.below]
+    are_enough = len(set(own) - {""}) == len(own)
+    # The parts of a name stand below it, or the groups of names above them.
+    if not are_enough and start > header + 1:
+        grid.names = _joined(grid.names, _row(grid, at + 1), are_parts=True)
+    elif not (are_enough or is_given) and len(head.rows.get(header - 1, {})) > 1:
+        grid.names, top = _joined(_row(grid, at - 1), grid.names, are_parts=False), header - 1
+    if start - top > 1:
+        grid.notes.append(f"{grid.file}: rows {top} to {start - 1} are taken for names and units.")
+    return top, start
 
 
-def _glimpse(cells: dict[int, str]) -> str:
-    return quoted(cells.values(), most=3)
+def _joined(upper: list[str], lower: list[str], are_parts: bool) -> list[str]:
+    """Join two names where the main row's is not enough. An upper one spans the blanks after it."""
+    left = ""
+    groups = [left := name or left for name in upper]
+    counts = Counter(main := groups if are_parts else lower)
+    return [
+        own if own and counts[own] == 1 else f"{group} {name}".strip() if name else top
+        for own, top, group, name in zip(main, upper, groups, lower, strict=True)
+    ]
 
 
-class _Head:
-    """The filled cells of the first rows, by row and column."""
-
-    def __init__(self, rows: dict[int, dict[int, str]]) -> None:
-        self.rows = rows
-        # The later half is clear of titles, so it shows what data looks like.
-        body = list(rows.values())[len(rows) // 2 :][-60:]
-        known: dict[int, list[bool]] = {}
-        for row in body:
-            for j, cell in row.items():
-                known.setdefault(j, []).extend([] if is_gap(cell) else [is_number(cell)])
-        self.numeric = {j for j, numbers in known.items() if 2 * sum(numbers) > len(numbers)}
-        self.counts = Counter((j, cell) for row in rows.values() for j, cell in row.items())
-        self.repeating = {j for (j, _), n in self.counts.items() if n > 1} - self.numeric
-        typical = sorted(map(len, body))[len(body) // 2]
-        self.first = next(i for i, row in rows.items() if 2 * len(row) > typical)
-
-    def header(self, expected: set[str]) -> int | None:
-        """The fullest of the rows above the data."""
-        candidates: list[tuple[int, ...]] = []
-        for i, row in list(self.rows.items())[:_MOST_TITLE_ROWS]:
-            if i < self.first:
-                continue
-            named = self._named(i, expected)
-            if not named and self._is_data(row):
-                # "Version, 2" above a narrow table looks like data, but a blank row follows it.
-                if candidates or i + 1 in self.rows or i > 10 or len(self.rows) == 1:
-                    break
-                continue
-            # Of two rows as full, the header is the one that follows a title's blank row.
-            after_blank = i > 0 and i - 1 not in self.rows and bool(named or self._has_words(row))
-            is_comment = next(iter(row.values())).startswith("# ")
-            candidates.append((named, len(set(row.values())), after_blank, not is_comment, -i))
-        return -max(candidates)[-1] if candidates else None
-
-    def first_data(self) -> int:
-        """Without a header, rows with many gaps may come before the first full one."""
-        i = self.first
-        while (row := self.rows.get(i - 1)) and all(
-            is_number(cell) if j in self.numeric else self.counts[j, cell] > 1
-            for j, cell in row.items()
-        ):
-            i -= 1
-        return i
-
-    def _named(self, i: int, expected: set[str]) -> int:
-        """How many cells of a row are expected names, rather than data that spell one."""
-        row = self.rows[i]
-        names = [j for j, cell in row.items() if fold(cell) in expected]
-        if not names:
-            return 0
-        # Joined files repeat their header, and a column called spam holds the word spam.
-        copies = list(self.rows.values()).count(row)
-        recurs = {j for j, cell in row.items() if self.counts[j, cell] > copies}
-        if i == self.first and recurs <= set(names) and not any(map(is_number, row.values())):
-            return len(names)
-        return sum(self.counts[j, row[j]] == 1 for j in names)
-
-    def holds_units(self, i: int) -> bool:
-        """Whether a row has words under every number's name, and no category of the data."""
-        row = self.rows.get(i, {})
-        below = [cell for j, cell in row.items() if j in self.numeric and not is_gap(cell)]
-        # A lone word in a full row is more likely a slip in the data, which must be reported.
-        sparse = len(row) < len(self.rows.get(i - 1, {}))
-        enough = len(below) > 1 or (len(below) == 1 and sparse)
-        return enough and not any(map(is_number, below)) and not self._recurring(row)
-
-    def _is_data(self, row: dict[int, str]) -> bool:
-        numbers = [row[j] for j in sorted(self.numeric) if j in row and is_number(row[j])]
-        recurring = self._recurring(row)
-        if self._has_words(row):
-            return bool(numbers) and recurring > 0
-        # pandas writes 0, 1, 2, ... for columns without names.
-        if numbers and (len(numbers) < 3 or numbers != [str(j) for j in range(len(numbers))]):
-            return True
-        if any(is_gap(row[j]) for j in self.numeric if j in row):
-            return True
-        return recurring > 0 and 2 * recurring >= len(self.repeating & row.keys())
-
-    def _has_words(self, row: dict[int, str]) -> bool:
-        cells = [row[j] for j in self.numeric if j in row]
-        words = sum(not (is_number(cell) or is_gap(cell)) for cell in cells)
-        return words > 0 and 2 * words >= sum(map(is_number, cells))
-
-    def _recurring(self, row: dict[int, str]) -> int:
-        return sum(self.counts[j, cell] > 1 for j, cell in row.items() if j in self.repeating)
-
-
-def drop_extra_rows(grid: Grid) -> None:
-    """Set aside empty rows, repeats of the header, and the totals and remarks below the data."""
-    grid.drop_empty_rows()
+def _drop_extra_rows(grid: Grid, options: Options) -> None:
+    """Set aside repeats of the header, and the totals and remarks below the data."""
     again = np.full(len(grid.rows), grid.has_header)
     for name, column in zip(grid.names, grid.columns, strict=True):
         if name and again.any():
-            again &= np.asarray(pc.equal(column.cast("string"), name).fill_null(False))
+            again &= np.asarray(pc.equal(pc.utf8_trim_whitespace(column), name).fill_null(False))
     if again.any():
         grid.notes.append(f"{grid.file}: the header repeats, first in row {grid.rows[again][0]}.")
         grid.keep(~again)
     end = len(grid.rows)
-    while end > 1 and len(grid.columns) > 1:
-        cells = {j: tidy(as_text(c[end - 1].as_py())) for j, c in enumerate(grid.columns)}
-        cells = {j: cell for j, cell in cells.items() if cell}
-        j, first = next(iter(cells.items()), (0, ""))
-        above = list(map(as_text, grid.columns[j][: end - 1][:200].to_pylist()))
-        # Where such a word could be a category, the other cells must all be numbers.
-        is_total = _SUMMARY.fullmatch(first) and first not in above
-        is_total = is_total and all(is_number(c) or is_gap(c) for c in list(cells.values())[1:])
-        has_phrases = any(" " in cell.strip() for cell in above[: len(above) // 2 + 1])
-        is_remark = len(cells) == 1 and (first == "```" or (" " in first and not has_phrases))
-        if cells and not (is_total or is_remark):
-            break
+    while end > 1 and len(grid.columns) > 1 and _is_footer(grid, end - 1, options):
         end -= 1
-        grid.notes.append(
-            f"{grid.file}: row {grid.rows[end]} is below the table ({_glimpse(cells)})."
+    if below := len(grid.rows) - end:
+        grid.notes.append(f"{grid.file}: set aside {counted(below, 'row')} below the table.")
+        grid.keep(grid.rows < grid.rows[end])
+
+
+def _is_footer(grid: Grid, position: int, options: Options) -> bool:
+    cells = [(j, cell) for j, cell in enumerate(_row(grid, position)) if cell]
+    if not cells:
+        return True
+    (j, first), *others = cells
+    above = [tidy(cell or "") for cell in grid.columns[j][:position][:200].to_pylist()]
+    if first in above or first in options.expected.categories or parse_number(first):
+        return False
+    if SUMMARY.fullmatch(first):
+        # Such a word could be a category, so the other cells must all be numbers.
+        return all(cell in GAPS or parse_number(cell) for _, cell in others)
+    has_phrases = any(" " in cell for cell in above[: len(above) // 2 + 1])
+    is_apart = grid.rows[position] > grid.rows[position - 1] + 1
+    is_short = grid.lengths is not None and grid.lengths[grid.rows[position] - 1] == 1
+    is_remark = " " in first and (not has_phrases or (is_apart and is_short))
+    return not others and (first == "```" or bool(is_remark))
+
+
+def _find_decimal(grid: Grid, head: Head, start: int) -> None:
+    """Take the mark from columns of numbers only: codes such as 250.1 and V45 prove nothing."""
+    marks = set()
+    for j in head.numeric:
+        cells = {row[j] for i, row in head.rows.items() if i >= start and j in row} - head.gaps
+        if all(map(head.number, cells)) and not cells & head.expected.categories:
+            marks |= proven_marks(map(head.number, cells))
+    grid.decimal = min(marks) if len(marks) == 1 else None
+    grid.usual_decimal = None if "semicolons" in grid.format or "," in marks else "."
+
+
+def _check_lengths(grid: Grid, head: Head, named: int) -> None:
+    """Refuse rows with too many or too few fields. `named` is the header's number, or 0."""
+    assert grid.lengths is not None
+    lengths = grid.lengths[grid.rows - 1]
+    width = named or int(np.bincount(lengths).argmax())
+    if named and (lengths == named + 1).all() and not is_blank(grid.columns[named]).all():
+        width += _place_short_header(grid, head, named)
+    needed = max((j + 1 for j, name in enumerate(grid.names) if name), default=width)
+    wrong = lengths < needed
+    for column in grid.columns[width:]:
+        wrong |= ~is_blank(column)
+    for row, found in zip(grid.rows[wrong], lengths[wrong], strict=True):
+        advice = "Quote a value that holds the separator" if found > width else "Fill in the row"
+        raise InputError(
+            f"{grid.file}, row {row} has {counted(found, 'field')} where the table has {width}. "
+            f"{advice}, or set the option separator or header."
         )
-    grid.keep(np.arange(len(grid.rows)) < end)
+    del grid.names[width:], grid.columns[width:]
+
+
+def _place_short_header(grid: Grid, head: Head, last: int) -> bool:
+    """Find which end of the header lacks a name: R's row names, or a column of classes."""
+    digits = {j for j, cells in head.below.items() if all(map(str.isdecimal, cells))}
+    may_be_split = any(j + 1 in digits for j in digits - ({0} if last > 1 else set()))
+    if "commas" in grid.format and grid.decimal != "." and may_be_split:
+        return False  # A decimal comma with no quotes around it.
+    are_keys = len(grid.columns[0].unique()) == len(grid.rows) and 0 not in head.numeric - digits
+    is_first = are_keys or (0 not in head.numeric and last in head.numeric)
+    if is_first:
+        grid.names = ["", *grid.names[:-1]]
+    elif 0 not in head.numeric or last in head.numeric:
+        return False
+    end = "first" if is_first else "last"
+    grid.notes.append(f"{grid.file}: the header is one name short, taken for the {end} column's.")
+    return True

@@ -1,143 +1,104 @@
-"""Rows to predict, read into the columns and categories that a model was trained on."""
+"""Rows to predict, read through the schema of the data that a model was trained on."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-import pyarrow as pa
-
 from retally.datasets.dataset import Dataset
 from retally.errors import InputError
-from retally.paths import sha256
-from retally.readers import files
+from retally.readers import sources
 from retally.readers.account import counted, quoted
 from retally.readers.folders import FOLDER
 from retally.readers.grid import Grid, fold
-from retally.readers.kinds import CATEGORY, ID, NUMBER, TEXT, Column, spelling
-from retally.readers.options import Options
-from retally.readers.sources import (
-    FEATURE,
-    account_of,
-    checksums_of,
-    describe,
-    gather,
-    origin_of,
-    read_grids,
-    texts_of,
-)
+from retally.readers.inference import ID_NAME
+from retally.readers.options import Expected, Options
+from retally.readers.roles import mean_length, with_use
+from retally.readers.schema import FEATURE, ID, Field, Schema
 
 
-def read_like(paths: Sequence[Path], like: Dataset, given: dict[str, Any]) -> Dataset:
-    """Read rows with the features of `like`. No row is set aside, whatever it lacks."""
-    account = like.account
-    trained = account.options if account else Options()
-    has_header = account is None or account.has_header
-    inherited = {"missing": trained.missing, "header": None if has_header else 0}
-    is_corpus = like.X.ndim == 1
-    nominal = [] if is_corpus else list(like.X.select_dtypes("category"))
-    options = Options.of(**inherited | given | {"categorical": nominal})
-    wanted = [str(like.X.name or "text")] if is_corpus else list(like.X.columns)
-    known = list(account.columns["column"]) if account else wanted
-    if is_corpus and all(path.suffix.lower() == ".txt" and path.is_file() for path in paths):
-        grids = [_documents(paths, options)]
-    else:
-        grids = read_grids(paths, options, [*known, *wanted])
+def read_like(paths: Sequence[Path], schema: Schema, given: dict[str, Any]) -> Dataset:
+    """Read rows with the schema's features. No row is set aside, whatever it lacks."""
+    if not isinstance(schema, Schema):
+        raise InputError("New rows are read like a data set from `load`, or like its `schema`.")
+    options = Options.of(**{"header": None if schema.has_header else 0} | given)
+    missing = {word for field in schema.fields.values() for word in field.missing}
+    options = replace(options, missing=sorted(missing | set(options.missing)))
+    wanted = {
+        name: replace(field, missing=tuple(options.missing), recode=dict(field.recode))
+        for name, field in schema.fields.items()
+        if field.use in (FEATURE, "text")
+    }
+    text = next((name for name, field in wanted.items() if field.use == "text"), None)
+    expected = Expected(
+        frozenset(map(fold, schema.fields)),
+        frozenset(word for field in schema.fields.values() for word in field.spellings),
+        schema.encoding or Expected.code_page,
+        widths=(len(schema.fields), len(schema.fields) - 1),
+        documents=text is not None,
+    )
+    grids = sources.read_grids(paths, replace(options, expected=expected))
     for grid in grids:
-        if is_corpus:
-            _name_text(grid, wanted[0], options)
+        grid.is_like_training = grid.format in schema.formats
+        sources.adopt_names(grid, schema.fields)
+        if text:
+            _name_text(grid, text, options)
         elif not grid.has_header:
-            _name_by_position(grid, like, known, wanted)
+            _name_by_position(grid, schema, list(wanted))
+    for name, old, new in options.recode:
+        # One option serves training and new rows, which may lack the target that it names.
+        is_spare = name in schema.fields and name not in wanted
+        if not is_spare and (own := wanted.get(grids[0].find(name, "the option recode"))):
+            own.recode[old] = new
 
-    columns = gather(grids, wanted, options)
-    described = []
-    values: dict[str, Any] = {}
-    for name, column in columns.items():
-        if is_corpus:
-            kind, values[name] = TEXT, texts_of(column)
-        elif isinstance(like.X[name].dtype, pd.CategoricalDtype):
-            kind, values[name] = CATEGORY, _matched(column, like.X[name].cat.categories)
-        else:
-            kind, values[name] = NUMBER, pd.Series(column.numbers)
-        shown = describe(column, None if is_corpus else values[name])
-        described.append({"column": name, "kind": kind, "use": FEATURE} | shown)
-
-    present = set.intersection(*(set(map(fold, grid.names)) for grid in grids))
-    ids = ["file"] if grids[0].format == FOLDER else []
-    if account and not ids:
-        table = account.columns
-        ids = list(table["column"][(table["kind"] == ID) | (table["use"] == "groups")])
-    ids = [name for name in ids if fold(name) in present]
-    notes = [note for column in columns.values() for note in column.notes]
+    ids = [
+        Field(name, ID)
+        for name in grids[0].names
+        if name not in wanted and all(name in grid.names for grid in grids[1:])
+        if _is_id(name, schema, grids[0])
+    ]
+    columns = list(sources.gather(grids, wanted.values()).values())
+    values = {k: v for c in with_use(columns, FEATURE) for k, v in c.features().items()}
     return Dataset(
-        " + ".join(grid.file for grid in grids),
-        values[wanted[0]] if is_corpus else pd.DataFrame(values),
-        checksums=checksums_of(grids),
-        origin=origin_of(grids, list(gather(grids, ids, options).values())),
-        account=account_of(grids, described, notes, replace(options, header=None)),
+        X=sources.texts_of(columns[0]) if text else sources.table_of(values),
+        origin=sources.origin_of(grids, sources.gather(grids, ids).values()),
+        **sources.record_of(grids, columns, values, schema),
     )
 
 
-def _documents(paths: Sequence[Path], options: Options) -> Grid:
-    """Each text file is one document."""
-    texts = [files.decode(files.unpack(path)[0], options.encoding) for path in paths]
-    columns = [[path.name for path in paths], [text for text, _ in texts]]
-    return Grid(
-        paths[0].name,
-        FOLDER,
-        ["file", "text"],
-        [pa.chunked_array([column]) for column in columns],
-        np.arange(len(paths)) + 1,
-        texts[0][1],
-        checksums={str(path.absolute()): sha256(path) for path in paths},
-    )
+def _is_id(name: str, schema: Schema, grid: Grid) -> bool:
+    if grid.format == FOLDER:
+        return name == "file"
+    return schema.fields[name].kind == ID if name in schema.fields else bool(ID_NAME.search(name))
 
 
 def _name_text(grid: Grid, name: str, options: Options) -> None:
     """Give the column of documents its name in training, which a folder does not share."""
     if options.text is not None and not isinstance(options.text, bool):
         own = grid.find(options.text, "the text")
-    elif grid.has_header and fold(name) in map(fold, grid.names):
+    elif grid.format == FOLDER:
+        own = grid.names[1]
+    elif grid.has_header and name in grid.names:
         return
     else:
-        columns = gather([grid], grid.names, options).values()
-        is_folder = grid.format == FOLDER
-        own = "text" if is_folder else max(columns, key=lambda column: column.mean_length).name
-        if len(grid.names) > 1 and not is_folder:
+        own = max(sources.gather([grid], map(Field, grid.names)).values(), key=mean_length).name
+        if len(grid.names) > 1:
             grid.notes.append(f"{grid.file}: column {own!r} is taken for the text.")
     grid.names = [name if each == own else "" if each == name else each for each in grid.names]
 
 
-def _name_by_position(grid: Grid, like: Dataset, known: list[str], wanted: list[str]) -> None:
+def _name_by_position(grid: Grid, schema: Schema, wanted: list[str]) -> None:
     """Without a header, columns stand as in training, with or without the target."""
-    if like.account is None or like.account.has_header:
+    if schema.has_header:
         raise InputError(
             f"{grid.file} has no header with the names of the training columns ({quoted(wanted)})."
         )
-    without_target = [name for name in known if like.y is None or name != like.y.name]
-    for names in (known, without_target):
+    without_target = [name for name, field in schema.fields.items() if field.use != "target"]
+    for names in (list(schema.fields), without_target):
         if len(names) == len(grid.names):
             grid.names = names
             return
     raise InputError(
         f"{grid.file} has {counted(len(grid.names), 'column')} and no header, where the training "
-        f"file has {len(known)} with its target."
+        f"file has {len(schema.fields)} with its target."
     )
-
-
-def _matched(column: Column, levels: "pd.Index[Any]") -> "pd.Series[Any]":
-    """Categories in their training spelling. Unseen ones stay as they are, and are noted."""
-    own = pd.Series(column.categories(as_written=True))
-    by_spelling = {spelling(str(level)): level for level in levels}
-    if len(by_spelling) < len(levels):
-        by_spelling = {}
-    exact = {str(level): level for level in levels}
-    renamed = {w: exact.get(w, by_spelling.get(spelling(w), w)) for w in own.cat.categories}
-    unseen = sorted(set(renamed.values()) - set(levels))
-    values = own.astype(object).map(renamed)
-    if unseen:
-        rows = counted(int(values.isin(unseen).sum()), "row")
-        column.notes.append(f"Column {column.name!r}: {quoted(unseen)} not in training ({rows}).")
-    return values.astype(pd.CategoricalDtype([*levels, *unseen]))

@@ -1,89 +1,73 @@
 """Several files as one set of columns, and the account of them: for training and new rows."""
 
 import os
-from collections.abc import Sequence
-from difflib import get_close_matches
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from retally.errors import InputError
 from retally.readers.account import Account, quoted
-from retally.readers.cells import Cells
+from retally.readers.column import FEW, Column
 from retally.readers.folders import FOLDER
 from retally.readers.formats import read_grid
 from retally.readers.grid import Grid, fold
-from retally.readers.kinds import Column
 from retally.readers.options import Options
+from retally.readers.schema import DROPPED, Field, Schema
 from retally.suggest import suggestion
 
-FEATURE, LEFT_OUT = "feature", "left out"
+_MOST_NOTES = 100
 
 
-def read_grids(paths: Sequence[Path], options: Options, expected: Sequence[str]) -> list[Grid]:
+def read_grids(paths: Sequence[Path], options: Options) -> list[Grid]:
     """Read each path, calling it by as much of its end as tells it from the others."""
     paths = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 (keeps links' names)
     if len(set(paths)) < len(paths):
         raise InputError(f"{max(paths, key=paths.count).name} is given twice.")
     depth = next(n for n in range(1, 999) if len({p.parts[-n:] for p in paths}) == len(paths))
-    return [read_grid(p, "/".join(p.parts[-depth:]), options, expected) for p in paths]
+    return [read_grid(path, "/".join(path.parts[-depth:]), options) for path in paths]
 
 
-def unite(grids: list[Grid]) -> list[tuple[str, str]]:
-    """Give each file the others' columns as gaps, and list each (file, column) so added."""
-    first, names = grids[0], list(grids[0].names)
-    for grid in grids[1:]:
-        known = set(map(fold, names))
-        extra = [name for name in grid.names if fold(name) not in known]
-        fits = len(grid.names) - len(extra) > 1 if first.has_header else grid.names == first.names
-        if grid.has_header != first.has_header or not fits:
-            raise InputError(f"{grid.file} and {first.file} do not have the same columns.")
-        own = set(map(fold, grid.names))
-        for name in (name for name in names if fold(name) not in own):
-            if near := get_close_matches(fold(name), list(map(fold, extra)), n=1, cutoff=0.8):
-                raise InputError(
-                    f"{grid.file} lacks the column {name!r} but has {near[0]!r}. Give them one "
-                    "name if they are the same, or else names further apart."
-                )
-        names += extra
-    added = []
-    for grid in grids:
-        own = set(map(fold, grid.names))
-        if lacking := [name for name in names if fold(name) not in own]:
-            grid.names += lacking
-            grid.columns += [pa.chunked_array([pa.nulls(len(grid.rows), pa.string())])] * len(
-                lacking
-            )
-            grid.notes.append(f"{grid.file} lacks {quoted(lacking)}, read as gaps in its rows.")
-            added += [(grid.file, name) for name in lacking]
-    return added
+def adopt_names(grid: Grid, names: Iterable[str]) -> None:
+    """Spell the grid's names as these are spelt, where only their case differs."""
+    own, known = set(grid.names), set(names)
+    wanted = {fold(name): name for name in sorted(known - own)}
+    renamed = {name: wanted.pop(fold(name), name) for name in grid.names if name not in known}
+    grid.names = [renamed.get(name, name) for name in grid.names]
+    grid.declared = {renamed.get(name, name): kind for name, kind in grid.declared.items()}
 
 
-def gather(grids: list[Grid], names: Sequence[str], options: Options) -> dict[str, Column]:
-    """Each named column with its part from every file, where it may be in another case."""
-    columns = {name: Column(name, []) for name in names}
-    for grid in grids:
-        exact = dict(zip(grid.names, grid.columns, strict=True))
-        folded = {fold(name): raw for name, raw in exact.items() if name not in columns}
-        for name, column in columns.items():
-            raw = exact.get(name, folded.get(fold(name)))
-            if raw is None:
-                spare = [other for other in grid.names if other not in columns]
-                advice = f" {suggestion(name, spare)}" if spare and grid.has_header else ""
-                raise InputError(f"{grid.file} lacks the column {name!r}.{advice}")
-            column.parts.append(Cells(grid, name, raw, options))
+def gather(grids: list[Grid], fields: Iterable[Field]) -> dict[str, Column]:
+    """Each field's column, with its part from every file."""
+    tables = [dict(zip(grid.names, grid.columns, strict=True)) for grid in grids]
+    columns = {}
+    for field in fields:
+        for grid in (g for g, own in zip(grids, tables, strict=True) if field.name not in own):
+            advice = suggestion(field.name, (name for name in grid.names if name not in columns))
+            raise InputError(f"{grid.file} lacks the column {field.name!r}. {advice}")
+        parts = [(grid, own[field.name]) for grid, own in zip(grids, tables, strict=True)]
+        columns[field.name] = Column(field, parts)
     return columns
 
 
-def origin_of(grids: list[Grid], ids: Sequence[Column]) -> pd.DataFrame:
+def table_of(features: dict[str, Any]) -> pd.DataFrame:
+    """The features as a table; in one block if they are all numbers, as wide tables are."""
+    if features and all(values.dtype == float for values in features.values()):
+        return pd.DataFrame(np.array(list(features.values())).T, columns=list(features), copy=False)
+    return pd.DataFrame(features, copy=len(features) > 50)
+
+
+def texts_of(column: Column) -> "pd.Series[str]":
+    """A column of documents, with one kind of line end and an empty text for a gap."""
+    texts: pd.Series[str] = column.texts.to_pandas().rename(column.name).str.strip()
+    return texts.str.replace("\r\n", "\n").str.replace("\r", "\n").str.normalize("NFC")
+
+
+def origin_of(grids: list[Grid], ids: Iterable[Column]) -> pd.DataFrame:
     """The file and row that each row came from, and its ids as they are written there."""
-    written = {
-        column.name: pd.concat([p.raw.cast("string").to_pandas() for p in column.parts]).array
-        for column in ids
-    }
+    written = {column.name: column.texts.to_pandas() for column in ids}
     if grids[0].format == FOLDER:
         return pd.DataFrame(written)
     files = np.repeat(np.arange(len(grids)), [len(grid.rows) for grid in grids])
@@ -94,48 +78,51 @@ def origin_of(grids: list[Grid], ids: Sequence[Column]) -> pd.DataFrame:
     return pd.DataFrame(place | written)
 
 
-def account_of(
-    grids: list[Grid], columns: list[dict[str, Any]], notes: list[str], options: Options
-) -> Account:
-    """Put together what the files' readers and the columns have noted."""
-    files = pd.DataFrame(
-        [(g.file, g.format, g.encoding, len(g.rows)) for g in grids],
-        columns=["file", "format", "encoding", "rows"],
+def record_of(
+    grids: list[Grid], columns: Iterable[Column], values: dict[str, Any], schema: Schema
+) -> dict[str, Any]:
+    """A `Dataset`'s name, checksums and account. `values` are those read, by column."""
+    files = [(grid.file, grid.format, grid.encoding, len(grid.rows)) for grid in grids]
+    notes = [note for grid in grids for note in _notes_on(grid)]
+    described = []
+    for column in columns:
+        notes += column.notes
+        gaps, shown = _glimpse(column, values.get(column.name))
+        described.append((column.name, column.field.kind, column.field.use, gaps, shown))
+    if len(notes) > _MOST_NOTES:
+        notes[_MOST_NOTES:] = [f"There are {len(notes) - _MOST_NOTES:,} more notes."]
+    account = Account(
+        pd.DataFrame(files, columns=["file", "format", "encoding", "rows"]),
+        pd.DataFrame(described, columns=["column", "kind", "use", "gaps", "values"]),
+        tuple(notes),
+        grids[0].has_header,
+        schema,
     )
-    of_files = [note for grid in grids for note in grid.notes]
-    if bare := ", ".join(grid.file for grid in grids if not grid.has_header):
-        of_files.append(f"No header in {bare}: the columns are called x0, x1 and so on.")
-    for grid in grids:
-        if (options.decimal or grid.decimal) == ",":
-            of_files.append(f"{grid.file} is read with a decimal comma.")
-        if grid.encoding == "windows-1252" and not options.encoding:
-            of_files.append(
-                f"{grid.file} is not UTF-8 and is read as windows-1252. If its letters look "
-                "wrong, set the option encoding."
-            )
-    return Account(files, pd.DataFrame(columns), (*of_files, *notes), grids[0].has_header, options)
+    checksums = {name: checksum for grid in grids for name, checksum in grid.checksums.items()}
+    return {"name": " + ".join(g.file for g in grids), "checksums": checksums, "account": account}
 
 
-def checksums_of(grids: list[Grid]) -> dict[str, str]:
-    """The SHA-256 of each file or folder, by its path."""
-    return {path: checksum for grid in grids for path, checksum in grid.checksums.items()}
+def _notes_on(grid: Grid) -> Iterable[str]:
+    yield from grid.notes
+    if not grid.has_header:
+        yield f"No header in {grid.file}: the columns are called x0, x1 and so on."
+    if grid.decimal == ",":
+        yield f"{grid.file} is read with a decimal comma."
+    if grid.encoding == "windows-1252":
+        yield f"{grid.file} is read as windows-1252; the option encoding sets another."
 
 
-def texts_of(column: Column) -> "pd.Series[str]":
-    """A column of documents, with one kind of line end and an empty text for a gap."""
-    texts: pd.Series[str] = column.texts.fill_null("").to_pandas().rename(column.name)
-    return texts.str.replace("\r\n", "\n").str.replace("\r", "\n").str.normalize("NFC")
-
-
-def describe(column: Column | None, values: Any) -> dict[str, Any]:
-    """A column's gaps and range or first categories. Ids and texts stay out of reports."""
-    if column is None:
-        return {"gaps": "", "values": ""}
+def _glimpse(column: Column, values: Any) -> tuple[int | str, str]:
+    """A column's gaps, and its range or first categories. Ids and texts stay out of reports."""
+    if column.field.kind == DROPPED:
+        return "", ""
     if values is None:
-        return {"gaps": column.gaps, "values": ""}
+        return column.gaps, ""
     if values.dtype == float:
-        shown = f"{np.fmin.reduce(values.to_numpy()):g} to {np.fmax.reduce(values.to_numpy()):g}"
-    else:
-        levels = sorted(pd.Series(values.unique()).dropna())
-        shown = f"{len(levels):,}: {quoted(levels, most=4)}"
-    return {"gaps": int(values.isna().sum()), "values": shown}
+        return int(
+            np.isnan(values).sum()
+        ), f"{np.fmin.reduce(values):g} to {np.fmax.reduce(values):g}"
+    levels = sorted(set(column.field.spellings.values()))
+    # A long list of categories may be one of people.
+    is_short = len(levels) <= 2 * FEW or column.field.use == "target"
+    return int(values.isna().sum()), f"{len(levels):,}" + f": {quoted(levels, most=4)}" * is_short

@@ -8,22 +8,19 @@ from decimal import Decimal
 
 from retally.errors import InputError
 from retally.readers.account import quoted
-from retally.readers.cells import GAPS_AMONG_NUMBERS, is_gap
 from retally.readers.grid import fold, tidy
+from retally.readers.header import Head
+from retally.readers.layout import SUMMARY
+from retally.readers.numbers import GAPS_AMONG_NUMBERS, parse_number
+from retally.readers.options import Expected
 from retally.suggest import suggestion
 
-# No accuracy reaches a thousand, so a comma is a decimal mark. A spread or a footnote may follow.
-_NUMBER = re.compile(
-    r"(?P<digits>[+-]?(?:\d{1,20}(?:[.,]\d{0,60})?|[.,]\d{1,60})(?:e[+-]?\d{1,2})?) ?(?P<sign>%?)"
-    r"[^\w.,/:-]*?(?:(?:±|\+/?-|\\pm|\(|\[).*|[a-z]?)",
-    re.ASCII,
-)
+# A per cent sign, a spread or a footnote may follow an accuracy.
+_TAIL = re.compile(r"(?<=[\d.,])[^\w.,/:-]*?(?:(?:±|\+/?-|\\pm|\(|\[).*|[a-z]?)$", re.ASCII)
 _MARKUP = re.compile(r"\\(?:textbf|mathbf|bf|underline|emph)|\\(?=%)|[${}*'\"]|^=|\\\\.*")
 _ACCURACY = re.compile(r"accura|(?<![a-z])acc(?![a-z])")
 _SPREAD = re.compile(r"(?<![a-z])(?:std|stdev|sd|se|stderr|deviation|variance|ci|rank)(?![a-z])")
-_SUMMARY = re.compile(r"(?:grand )?(?:mean|average|avg|median|total|sum|overall|sd|std|rank)\W*")
 _DATA_SET = re.compile(r"data[ _-]?sets?|data|corpus")
-_MOST_TITLE_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -45,9 +42,13 @@ class Number:
 def parse(cell: str) -> Number | None:
     """The number that a cell such as '0.7625', '76,25 %' or '76.25* ± 1.2' opens with."""
     bare = _MARKUP.sub("", fold(cell.replace("·", "."))).strip(" _")
-    if not (match := _NUMBER.fullmatch(bare)):
+    number = parse_number(digits := _TAIL.sub("", bare))
+    if not number or number.unit or not abs(float(min(number.by_mark.values()))) < 1e20:
         return None
-    value = Decimal(match["digits"].replace(",", "."))
+    # No accuracy reaches a thousand, so a comma is a decimal mark.
+    if not (plain := number.by_mark.get("," if "," in digits else ".")):
+        return None
+    value = Decimal(plain)
     if len(value.as_tuple().digits) > 12:
         # A spreadsheet's 74.33999999999999 was typed as 74.34.
         value = Decimal(f"{float(value):.12g}")
@@ -132,7 +133,7 @@ class Table:
     def drop_summaries(self) -> None:
         """Leave out rows of means or totals, which lie on a finer lattice than their parts."""
         labels = {row.line: next(iter(row.cells.values())) for row in self.rows}
-        summaries = {line: text for line, text in labels.items() if _SUMMARY.fullmatch(fold(text))}
+        summaries = {line: text for line, text in labels.items() if SUMMARY.fullmatch(fold(text))}
         if summaries and len(summaries) < len(self.rows):
             self.rows = [row for row in self.rows if row.line not in summaries]
             self.notes.append(f"Left out the summary rows {quoted(summaries.values())}.")
@@ -162,7 +163,7 @@ class Table:
                 "Choose those from the same test rows with --column."
             )
         body = [j for j in names if not _is_axis(numbers[j], usual)]
-        chosen = named or [j for j in body if not _SUMMARY.fullmatch(names[j])] or body
+        chosen = named or [j for j in body if not SUMMARY.fullmatch(names[j])] or body
         if not chosen:
             raise InputError(
                 f"{self.file} has no column of numbers with decimals. Name the accuracies with "
@@ -183,7 +184,7 @@ class Table:
                         f"{self.file}, {self.place(row, position)}: {quoted(cell)} is not a "
                         "number. Correct it or empty the cell."
                     )
-                elif not is_gap(cell) and fold(cell) not in GAPS_AMONG_NUMBERS:
+                elif cell not in GAPS_AMONG_NUMBERS:
                     words.append(cell)
         if not found:
             raise InputError(f"{self.file} has no numbers in {quoted(map(self.name, positions))}.")
@@ -206,24 +207,16 @@ def _is_axis(numbers: Collection[Number], usual_digits: int) -> bool:
 
 def _find_header(rows: list[Row], named: Sequence[str]) -> tuple[Row | None, int]:
     """The header, if there is one, and the position of the first row below it."""
-    width = statistics.median_high(len(row.cells) for row in rows if row.numbers)
-    wide = [i for i, row in enumerate(rows[:_MOST_TITLE_ROWS]) if 2 * len(row.cells) > width] or [0]
-    names = set(map(fold, named))
-
-    def has_name(row: Row) -> bool:
-        words = (fold(cell) for j, cell in row.cells.items() if j not in row.numbers)
-        return any(word in names or _ACCURACY.search(word) for word in words)
-
-    # "Version, 1.5" above a narrow table is no data, as the blank line below it shows.
-    joined = [i for i in wide if i + 1 == len(rows) or rows[i + 1].line == rows[i].line + 1]
-    first = next((i for i in joined if rows[i].has_fraction), None)
-    above = [i for i in wide if (not rows[i].numbers if first is None else i < first)]
-    above = [i for i in above if len(rows[i].cells) >= width - 1 or has_name(rows[i])]
-    if above:
-        best = max(above, key=lambda i: (len(rows[i].cells), has_name(rows[i]), i in joined, -i))
-        return rows[best], best + 1
-    first = first or 0
-    below = _usual_digits(n for row in rows[first + 1 :] for n in row.numbers.values())
-    if width > 2 and _is_axis(rows[first].numbers.values(), below):
-        return rows[first], first + 1
-    return None, first
+    # The readers see the first rows, down to the last with a number, and each number bare.
+    last = max(i for i, row in enumerate(rows[:200]) if row.numbers or not i)
+    cells = {
+        row.line: row.cells | {j: str(number.value) for j, number in row.numbers.items()}
+        for row in rows[: last + 1]
+    }
+    words = (fold(cell) for row in cells.values() for cell in row.values())
+    head = Head(cells, Expected(frozenset([*map(fold, named), *filter(_ACCURACY.search, words)])))
+    at = list(cells).index(line := head.header() or head.first_data())
+    # A grid's header may be nothing but settings.
+    below = _usual_digits(n for row in rows[at + 1 :] for n in row.numbers.values())
+    is_axis = len(rows[at].cells) > 2 and _is_axis(rows[at].numbers.values(), below)
+    return (rows[at], at + 1) if is_axis or line == head.header() else (None, at)

@@ -33,8 +33,8 @@ def test_a_folder_gives_its_texts_and_says_what_it_left_out(tmp_path):
     assert data.origin["file"].tolist() == list(TEXTS)
     notes = " ".join(data.account.notes)
     assert "2 files not in plain text" in notes
-    assert "1 row without a label, first README" in notes
-    assert "1 row without text, first tech/empty.txt" in notes
+    assert "1 row without a label" in notes
+    assert "1 row without text" in notes
     assert "windows-1252 (1)" in data.account.files.encoding[0]
 
 

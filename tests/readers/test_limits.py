@@ -20,7 +20,6 @@ def test_a_file_past_the_limit_is_not_opened(tmp_path):
 
 def test_a_packed_file_past_the_limit_is_never_held_in_memory(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "MOST_BYTES", 2**25)
-    monkeypatch.setattr(files, "_UNPACKED_AT_ONCE", 2**16)
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(b"1,2\n" * 2**18) * 33)
     tracemalloc.start()
     with pytest.raises(InputError, match="more than 32 MB"):
@@ -28,12 +27,6 @@ def test_a_packed_file_past_the_limit_is_never_held_in_memory(tmp_path, monkeypa
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2**21
-
-
-def test_a_packed_file_longer_than_the_first_read_is_whole(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "_UNPACKED_AT_ONCE", 7)
-    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(b"0123456789"))
-    assert files.unpack(tmp_path / "t.csv.gz") == (b"0123456789", ".csv")
 
 
 @pytest.mark.parametrize("name", ["t.zip", "t.xlsx", "t.parquet", "texts"])

@@ -161,27 +161,6 @@ REFUSED = {
 }
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(content, name="ward.csv"):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return tmp_path / name
-
-    return save
-
-
-@pytest.fixture
-def column(saved):
-    """Load a table with these cells in a column `c`, beside a number and a label."""
-
-    def read(cells, name="c", target="y", **options):
-        rows = [[f"{i * 7 % 5}.5", cell, "ab"[i % 2]] for i, cell in enumerate(cells)]
-        table = pd.DataFrame(rows, columns=["m", name, "y"])
-        return load(saved(table.to_csv(index=False)), target, **options)
-
-    return read
-
-
 def notes(data):
     return " ".join(data.account.notes)
 
@@ -219,7 +198,7 @@ def test_the_account_says_what_was_read_and_left_out(saved):
     columns = data.account.columns.set_index("column")
     assert columns.kind[columns.use == "left out"].to_dict() == {"id": "id", "admitted": "date"}
     assert columns.gaps.tolist() == [0, 0, 1, 1, 0, 0, 1]
-    assert "row 1 is above the table" in notes(data)
+    assert "set aside 1 row above the table" in notes(data)
     assert "read 'WELL' as 'well' (1 cell)" in notes(data)
     assert "Set aside 1 row without a label, first row 9" in notes(data)
     assert data.origin["source row"].tolist() == [3, 4, 5, 6, 7, 8]
