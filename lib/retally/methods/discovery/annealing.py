@@ -68,6 +68,7 @@ def anneal(
     best = current.copy()
     for stage in range(STAGES if n_rules else 0):
         temperature = HOTTEST * (COLDEST / HOTTEST) ** (stage / STAGES)
+        # The last fifth of the search goes by accuracy alone.
         softness = max(1 - 1.25 * stage / STAGES, 0.0)
         merit = _merit(current, cases, price, softness)
         best_merit = _merit(best, cases, price, softness)
@@ -81,6 +82,20 @@ def anneal(
                 if merit > best_merit:
                     best, best_merit = current, merit
     return best
+
+
+def pruned(rules: Integers, cases: Cases, price: float) -> Integers:
+    """Drop the rules and conditions that do not earn `price` on these cases, the weakest first."""
+    while True:
+        rules = rules[rules.any(axis=1)]
+        options = [rules]
+        for part in [*range(len(rules)), *map(tuple, np.argwhere(rules))]:
+            options.append(rules.copy())
+            options[-1][part] = 0
+        best = np.argmax([_merit(option, cases, price, 0.0) for option in options])
+        if best == 0:
+            return rules
+        rules = options[best]
 
 
 @kernel

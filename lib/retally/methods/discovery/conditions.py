@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from itertools import combinations, count
+from itertools import combinations
 
 import numpy as np
 
@@ -89,13 +89,13 @@ def _rounded(cut: float, values: Floats) -> float:
     """The roundest number nearby. Of the rows on the cut's smaller side, 3% may change sides."""
     below = np.searchsorted(values, cut, side="right")
     slack, reach = 0.03 * min(below, len(values) - below), 0.1 * values.std()
-    shorter = (round(cut, digits) for digits in count(-math.ceil(math.log10(abs(cut) or 1))))
-    return next(
-        short + 0.0
-        for short in shorter
-        if abs(short - cut) <= reach
-        and abs(np.searchsorted(values, short, side="right") - below) <= slack
-    )
+    coarsest = -math.ceil(math.log10(abs(cut) or 1))
+    for digits in range(coarsest, coarsest + 16):
+        short = round(cut, digits) + 0.0  # never -0
+        moved = abs(np.searchsorted(values, short, side="right") - below)
+        if abs(short - cut) <= reach and moved <= slack:
+            return short
+    return cut
 
 
 def _category_sets(values: Integers, labels: Integers) -> list[tuple[int, ...]]:

@@ -11,7 +11,7 @@ from sklearn.utils import check_scalar
 from sklearn.utils.class_weight import compute_class_weight
 
 from retally.methods.columns import AcceptsTables, read_labels, read_table
-from retally.methods.discovery.annealing import Cases, Proposals, anneal, class_weights
+from retally.methods.discovery.annealing import Cases, Proposals, anneal, class_weights, pruned
 from retally.methods.discovery.conditions import Condition, candidate_conditions, nearest_conditions
 from retally.methods.discovery.fill import as_frame, filled
 from retally.methods.discovery.pipeline import SKIP, DiscoveryPipeline
@@ -21,8 +21,8 @@ from retally.methods.display import ReadableFrame, ReadableSeries
 from retally.methods.shared import Floats, Integers, generator, tally
 
 SYNTHETIC_ROWS, SWAPPED_SHARE, OWN_VOTE = 4000, 0.2, 0.5
-# A condition must earn this much accuracy, and this part of one row's worth on top.
-LEAST_GAIN, LEAST_ROWS = 0.0006, 0.25
+# In the search a condition must earn this much accuracy, and this part of a row on top.
+LEAST_GAIN, LEAST_ROWS = 0.0003, 0.25
 
 
 class RuleListClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
@@ -126,16 +126,19 @@ class RuleListClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
         conditions = candidate_conditions(pool, codes, labels)
         cases = _cases(pool, conditions, codes, labels, weights, rng)
         # Unequal weights leave fewer effective rows, and chance gains are then larger.
-        price = LEAST_GAIN + LEAST_ROWS * (weights[labels] ** 2).sum()
+        one_row = (weights[labels] ** 2).sum()
+        price = LEAST_GAIN + LEAST_ROWS * one_row
         sizes = int(self.max_rules) - 1, 2 * int(self.max_rules)
         rules = anneal(cases, _proposals(pool, conditions), *sizes, price, int(self.n_steps), rng)
-        rules = rules[rules.any(axis=1)]
+        # What stays must put more than one real row right, whatever it did for synthetic ones.
+        real = cases._replace(weights=np.column_stack([weights, 0 * weights]))
+        rules = pruned(rules, real, 1.05 * one_row)
         self.conditions_ = [
             sorted((conditions[k - 1] for k in set(rule) - {0}), key=Condition.reading_order)
             for rule in rules
         ] + [[]]
         # Half a row of each class keeps a small rule from claiming certainty.
-        counts = class_weights(rules, cases) / (weights[labels] ** 2).sum() + 0.5
+        counts = class_weights(rules, cases) / one_row + 0.5
         self.probabilities_: Floats = counts / counts.sum(axis=1, keepdims=True)
 
     def _deciding(self, codes: Floats) -> Integers:
