@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import cycle
+from itertools import cycle, pairwise
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -88,7 +88,10 @@ def line_panels(
         for which in log:
             _plain_log_axis(axes, which)
         if len(ticks := sorted({at for line in lines.values() for at in dict(line)})) <= 7:
-            axes.set_xticks(ticks)
+            # On a logarithmic axis, the labels of close neighbours would overlap.
+            crowded = [a for a, b in pairwise(ticks) if "x" in log and b < 1.25 * a]
+            axes.set_xticks([at for at in ticks if at not in crowded])
+            axes.set_xticks([], minor=True)
         axes.set_xlabel(x if axes in grid[-(columns or len(grid)) :] else "")
     figure.supylabel(y, size="medium")
     if len(names) > 1:
