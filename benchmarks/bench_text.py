@@ -31,10 +31,10 @@ def published_split(name: str, folder: Path) -> Inputs:
 
 def larger_corpus(size: int) -> tuple[list[str], Any]:
     from retally import load
-    from retally.datasets.splicing import spliced
+    from retally.methods.text.splicing import spliced
 
-    corpus = spliced(load("20ng"), size, seed=1)
-    return corpus.X.tolist(), corpus.y.to_numpy(str)
+    posts = load("20ng")
+    return spliced(posts.X, posts.y, size, seed=1)
 
 
 # Counting terms

@@ -4,6 +4,7 @@ Everything that a worker holds is the result of a task, never data sent to it di
 worker dies, the scheduler can therefore make its share again, from the readers onwards.
 """
 
+import logging
 import pickle
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -32,11 +33,14 @@ _LOOPBACK = "127.0.0.1"
 
 
 @contextmanager
-def connect(address: str | None = None, n_workers: int | None = None) -> Iterator[Client]:
+def connect(
+    address: str | None = None, n_workers: int | None = None, *, quiet: bool = False
+) -> Iterator[Client]:
     """A client of the scheduler at `address`, or else of a new cluster on this machine.
 
     The new cluster has `n_workers` processes (one a core by default), listens on loopback only,
-    and ends with the `with` block. A cluster given by its address is left running.
+    and ends with the `with` block. A cluster given by its address is left running. While a
+    `quiet` new cluster lives, Dask logs only errors: a busy machine draws many warnings from it.
     """
     with ExitStack() as stack:
         cluster = address or stack.enter_context(
@@ -47,6 +51,7 @@ def connect(address: str | None = None, n_workers: int | None = None) -> Iterato
                 host=_LOOPBACK,
                 dashboard_address=f"{_LOOPBACK}:0",
                 worker_dashboard_address=f"{_LOOPBACK}:0",
+                silence_logs=logging.ERROR if quiet else logging.WARNING,
                 scheduler_kwargs={"dashboard": False},
             )
         )

@@ -1,19 +1,24 @@
 """A corpus of any size made from a real one, for timing only."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from retally.datasets.dataset import Dataset
 
-
-def spliced(corpus: Dataset, size: int, seed: int) -> Dataset:
-    """Join the first half of one random document to the second half of another of its class.
+def spliced(
+    documents: Iterable[str], classes: Any, size: int, seed: int
+) -> tuple[list[str], NDArray[np.str_]]:
+    """Texts and their classes: each is half a random document, then half another of its class.
 
     Lengths and term frequencies stay real, and few documents are equal. But halves recur, so any
     split leaks and accuracy means nothing; and the vocabulary cannot outgrow the source's.
     """
     rng = np.random.default_rng(seed)
-    texts, (labels, _) = corpus.X.tolist(), pd.factorize(corpus.y)
+    texts, names = list(documents), np.asarray(classes, dtype=str)
+    labels = pd.factorize(names)[0]
     middles = [text.find(" ", len(text) // 2) + 1 for text in texts]
     first = rng.integers(len(texts), size=size)
     by_class, sizes = np.argsort(labels, kind="stable"), np.bincount(labels)
@@ -21,5 +26,4 @@ def spliced(corpus: Dataset, size: int, seed: int) -> Dataset:
     joined = [
         texts[a][: middles[a]] + texts[b][middles[b] :] for a, b in zip(first, second, strict=True)
     ]
-    X, y = pd.Series(joined, name="text", dtype=object), corpus.y.iloc[first].reset_index(drop=True)
-    return Dataset(f"{corpus.name}, spliced", X, y, checksums=corpus.checksums)
+    return joined, names[first]
