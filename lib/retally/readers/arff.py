@@ -20,7 +20,7 @@ _ATTRIBUTE = re.compile(
 )
 _UP_TO_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%]|(?<=[^\s,])%)*+")
 _VALUE = re.compile(rf"(?:^|[,\t])\s*((?:\d+\s+)?(?:{_QUOTED})|[^,\t]*)")
-_WEIGHT = re.compile(r"(?<=[\s,}])\{\s*[\d.eE+-]+\s*\}$")
+_WEIGHT = re.compile(r"(?<=.)\{\s*[\d.eE+-]+\s*\}$")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _KINDS = {"": CATEGORY, "string": CATEGORY, "date": DATE}
 

@@ -141,11 +141,10 @@ def _unclosed_quote(content: bytes, separator: str) -> int | None:
 def _swallowing_quote(table: pa.Table, separator: str, width: int) -> int | None:
     """The first row in which two stray quotes enclose what are whole rows, by their separators."""
     cells = pa.chunked_array([c for column in table.columns for c in column.chunks]).fill_null("")
-    breaks, marks = (np.asarray(pc.count_substring(cells, each)) for each in ("\n", separator))
-    are_rows = (
-        (breaks > 0) & (marks >= breaks * (width - 1) * 0.9) & (marks <= breaks * (width - 1))
-    )
+    breaks = np.asarray(pc.count_substring_regex(cells, r"\n\s*"))
+    marks, most = np.asarray(pc.count_substring(cells, separator)), breaks * (width - 1)
+    are_rows = (breaks > 0) & (marks >= 0.9 * most) & (marks <= most)
     # Real paragraphs have that many commas only by chance, and then not all of them.
-    is_sure = separator == "\t" or (are_rows[breaks > 0].all() and marks[are_rows].sum() > 3)
+    is_sure = separator == "\t" or (are_rows[breaks > 0].all() and (most + breaks).sum() > 3)
     at = np.flatnonzero(are_rows) % len(table)
     return int(at.min()) + 1 if len(at) and width > 1 and is_sure else None

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from itertools import islice
 from typing import Any
 
@@ -89,6 +90,8 @@ class Grid:
 
 def as_text(value: object, decimal: str | None = None) -> str:
     """A typed cell as a CSV file would hold it."""
+    if isinstance(value, timedelta):
+        value = value.total_seconds()
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() else str(value).replace(".", decimal or ".")
     return "" if value is None else str(value)

@@ -72,7 +72,8 @@ class Head:
         words = [cell for j, cell in row.items() if j in self.numeric and cell not in self.gaps]
         # A lone word in a full row is more likely a slip in the data, which must be reported.
         is_sparse = len(row) < len(self.rows.get(i - 1, {}))
-        return len(words) + is_sparse > 1 and not any(re.match(r"\W{0,3}\d", w) for w in words)
+        is_enough = len(words) + is_sparse > 1 or self._strangers(row) > 2
+        return is_enough and not any(re.match(r"\W{0,3}\d", w) for w in words)
 
     def _named(self, i: int) -> int:
         """How many cells of a row are expected names, rather than data that spell one."""
@@ -94,23 +95,32 @@ class Head:
         recurring = self._recurring(row)
         if self._has_words(row):
             return bool(numbers) and recurring > 0
-        if numbers and (recurring or not self._are_names(numbers)):
+        if numbers and (recurring or not self._are_names(numbers, self._strangers(row))):
             return True
         if any(cell in self.gaps for j, cell in row.items() if j in self.numeric):
             return True
         return recurring > 0 and 2 * recurring >= len(self.repeating & row.keys())
 
-    def _are_names(self, numbers: Row) -> bool:
-        """Whether numbers are years above other values, or count as 0, 1, 2 or 400, 410, 420 do."""
+    def _are_names(self, numbers: Row, strangers: int) -> bool:
+        """Whether numbers are years above other values, or rise as 0, 1, 2 or wavelengths do."""
         cells = list(numbers.values())
-        if not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
-            return False
         below = [cell for j in numbers for cell in self.below[j]]
         if all(map(_YEAR.fullmatch, cells)):
-            return 2 * len(list(filter(_YEAR.fullmatch, below))) < len(below)
-        steps = {int(b) - int(a) for a, b in pairwise(cells)}
+            return strangers > 0 or 2 * len(list(filter(_YEAR.fullmatch, below))) < len(below)
+        values = [
+            float(min(number.by_mark.values())) for number in map(self.number, cells) if number
+        ]
+        steps = {b - a for a, b in pairwise(values)}
         is_apart = cells[0] == "0" or not any(map(str.isdecimal, below)) or len(cells) > 5
-        return len(cells) > 2 and len(steps) == 1 and min(steps) > 0 and is_apart
+        is_even = len(steps) == 1 and is_apart and "".join(cells).isdecimal()
+        return len(cells) > 2 and min(steps) > 0 and (is_even or strangers > 0)
+
+    def _strangers(self, row: Row) -> int:
+        """How many cells are alone in a column whose other words all recur."""
+        closed = (
+            j for j in self.repeating if all(self._recurs(j, w) for w in self.below.get(j, ()))
+        )
+        return sum(j in row and not self._recurs(j, row[j]) for j in closed) * (len(self.rows) > 15)
 
     def _has_words(self, row: Row) -> bool:
         own = {j for j, cell in row.items() if j in self.numeric and cell not in self.gaps}

@@ -14,6 +14,7 @@ from retally.readers.column import FEW, Column
 from retally.readers.grid import tidy
 from retally.readers.numbers import GAPS_AMONG_NUMBERS, parse_number
 from retally.readers.schema import CATEGORY, DATE, EMPTY, ID, NUMBER, PAIR, TEXT
+from retally.readers.spellings import choose_spellings
 
 _PERSON = "patient|subject|participant|customer|client|user|employee|student|person"
 ID_NAME = re.compile(
@@ -25,16 +26,18 @@ INDEX_NAME = re.compile(r"(?i)index|idx|row|#|level_0|unnamed: \d[\d.]*|\.\.\.1|
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
     r"(?i)(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?|(19|20)\d\d-[01]\d"
-    rf"|\d\d?\.?[- ]{_MONTH}\.?[- ,]+\d{{2,4}}|{_MONTH}\.? (\d\d?,? )?\d{{4}}|\d\d?:\d\d(:\d\d)?)"
+    rf"|\d\d?\.?[- ]{_MONTH}\.?[- ,]+\d{{2,4}}|{_MONTH}\.? (\d\d?,? )?\d{{4}}|[012]?\d(:[0-5]\d){{1,2}})"
     r"([ T,].{0,30})?"
 )
-_DATE_NAME = re.compile(r"(?i)(^|[\W_])(?<!\w[\W_]to[\W_])(date|timestamp|datetime|dob)($|[\W_])")
+_DATE_NAME = re.compile(
+    r"(?i)(^|[\W_])(?<!\w[\W_](to|at|on|by)[\W_])(date|timestamp|datetime|dob)($|[\W_])"
+)
 # A spreadsheet's days, yyyymmdd, and Unix time in seconds and in milliseconds.
 _DATE_RANGES = (1e4, 6e4), (1900_0101, 2100_0101), (5e8, 4e9), (5e11, 4e12)
 _PAIR = re.compile(r"[1-9]\d?\d? ?/ ?[1-9]\d?\d?( ?[a-zA-Z]+)?")
-_MEASUREMENT = re.compile(
-    r"[<>≤≥~≈]=? ?-?[\d.,]+\D{0,12}|\W{0,2}\d{1,3}([.,]\d+)*(\D{1,6}\d{1,3}([.,]\d+)?)?\D{0,12}"
-)
+_MEASUREMENT = re.compile(r"\W{0,3}\d.{0,30}")
+# Serial and telephone numbers, seats and plates open with a digit too.
+_SERIAL = re.compile(r"\W*0\d.*|([ ()+/-]*\d){7,}|\d+[A-Z]|.*([-_][^\W\d]|[A-Z]\d\d).*")
 # Chinese, Japanese and Thai put no spaces between words.
 _UNSPACED = re.compile("[\u4e00-\u9fff\u3040-\u309f\u0e00-\u0e7f]")
 
@@ -100,7 +103,7 @@ def _are_numbers(column: Column) -> bool:
 
 def _measure(words: list[str]) -> bool:
     """Whether these look like measurements that are no plain numbers: <5.5, 5 ft 11, 3.2 ± 0.4."""
-    like = [w for w in words if _MEASUREMENT.fullmatch(w) or ((n := parse_number(w)) and n.unit)]
+    like = [w for w in words if _MEASUREMENT.fullmatch(w) and not _SERIAL.fullmatch(w)]
     return len(like) > 0.8 * len(words) and len({re.sub(r"[\W\d]", "", w) for w in like}) <= FEW
 
 
@@ -119,14 +122,21 @@ def _kind_of_numbers(column: Column, is_unnamed_first: bool) -> str:
         and any(a <= low and high < b for a, b in _DATE_RANGES)
     ):
         return DATE
+    if NUMBER not in column.declared:
+        _check_no_codes_merge(column)
     if low % 1 or np.nansum(numbers % 1):
         return NUMBER
     is_headed = column.parts[0][0].has_header
-    if ID_NAME.search(name) or INDEX_NAME.fullmatch(name) or (is_unnamed_first and is_headed):
+    if INDEX_NAME.fullmatch(name) or (is_unnamed_first and is_headed):
+        # An index repeats where tables were joined, and then starts at 0 or 1.
+        distinct = len(pd.unique(numbers))
+        if distinct == len(numbers) or (low in (0, 1) and distinct >= min(FEW, len(numbers) / 2)):
+            return ID
+    elif ID_NAME.search(name):
         enough = min(FEW, len(numbers) / 2)
         is_id = any(len(pd.unique(values)) >= enough for values in (numbers[:1000], numbers))
         # Floats cannot tell apart ids of sixteen digits and more.
-        return ID if is_id or high > 2**53 else CATEGORY if ID_NAME.search(name) else NUMBER
+        return ID if is_id or high > 2**53 else CATEGORY
     if counts_rows(column, is_unnamed_first):
         return ID
     # 1 January 2000 and 2040 in a spreadsheet's count of days; sums of money are often round.
@@ -136,6 +146,19 @@ def _kind_of_numbers(column: Column, is_unnamed_first: bool) -> str:
             "spreadsheet's dates. List it in the option drop if they are, and else in numeric."
         )
     return NUMBER
+
+
+def _check_no_codes_merge(column: Column) -> None:
+    """Stop where one file often has both 250.1 and 250.10, or 01 and 1."""
+    if len(start := column.numbers[:1000]) < 2 * FEW or len(set(start.tolist())) > len(start) / 3:
+        return
+    counts = Counter(column.parts[0][1][:1000].to_pylist())
+    common = {re.sub(r"\.0$", "", word.strip()): n for word, n in counts.items() if word and n > 2}
+    if codes := choose_spellings(Counter(common), exact=False)[1]:
+        raise InputError(
+            f"{column.place} holds both {quoted(codes)}. List it in the option categorical if "
+            "these are different codes, and else in numeric."
+        )
 
 
 def counts_rows(column: Column, is_unnamed_first: bool = False) -> bool:

@@ -13,7 +13,7 @@ from retally.readers.numbers import GAPS_AMONG_NUMBERS, parse_number
 from retally.readers.schema import CATEGORY
 
 _MOST_NUMBERED_CLASSES = 30
-_WHOLE = re.compile(r"([+-]?(?:0|[1-9][0-9]{0,14}))(?:[.,]0+)?")
+_WHOLE = re.compile(r"([+-]?(?:0|[1-9][0-9]{0,14}))(?:[.,]0*)?")
 
 
 def read_labels(column: Column, as_written: bool) -> "pd.Series[Any]":

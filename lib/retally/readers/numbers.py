@@ -17,7 +17,7 @@ GAPS_AMONG_NUMBERS = GAPS | {
     for written in (str.lower, str.upper, str.title)
 }
 _PARTS = re.compile(
-    r"(?P<sign>[+(-]?) ?(?P<before>(?:R|US)?[$€£¥₹]|USD|EUR|GBP|CHF)? ?(?P<late_sign>[(-]?)"
+    r"(?P<sign>[+(-]?) ?(?P<before>(?:R|US)?[$€£¥₹]|USD|EUR|GBP|CHF|Rs\.?)? ?(?P<late_sign>[(-]?)"
     r"(?P<digits>[0-9.,](?:[0-9.,'’]| [0-9])*+)(?P<exponent>(?:[eE][+-]?[0-9]+)?)"
     r" ?(?P<after>(?:[^\W\d_]|[%‰°/$€£¥₹]){1,12}[23]?\.?)?(?P<close>\)?)"
 )

@@ -85,7 +85,7 @@ def _decided(column: Column, grid: Grid) -> Column:
     field = column.field
     if field.kind == NUMBER:
         field.unit = usual_unit(column)
-    is_unnamed = column.name in grid.unnamed
+    is_unnamed = column.name in grid.unnamed or column.name.startswith("Unnamed: ")
     if is_unnamed and grid.has_header and not field.kind and column.gaps > 0.9 * len(column.texts):
         column.note("left out, as it has no name and is nearly empty.")
         field.kind = EMPTY

@@ -122,7 +122,7 @@ def _glimpse(column: Column, values: Any) -> tuple[int | str, str]:
         return int(
             np.isnan(values).sum()
         ), f"{np.fmin.reduce(values):g} to {np.fmax.reduce(values):g}"
-    levels = sorted(set(column.field.spellings.values()))
+    levels = sorted(values.dropna().unique())
     # A long list of categories may be one of people.
     is_short = len(levels) <= 2 * FEW or column.field.use == "target"
     return int(values.isna().sum()), f"{len(levels):,}" + f": {quoted(levels, most=4)}" * is_short

@@ -11,7 +11,7 @@ from retally.readers.grid import tidy
 from retally.readers.schema import Field
 
 _SHORT_ANSWERS = {"no", "ok", "y", "n", "m", "f", "t", "ja", "si", "sí"}
-_NUMERAL = re.compile(r"[+-]?[0-9]+([.,][0-9]+)?")
+_NUMERAL = re.compile(r"[+-]?[0-9]+([.,][0-9]*)?")
 
 
 def _bare(word: str) -> str:
@@ -19,7 +19,8 @@ def _bare(word: str) -> str:
 
 
 def _likeness(word: str) -> str | float:
-    return float(word.replace(",", ".")) if _NUMERAL.fullmatch(word) else _bare(word).lower()
+    word = _bare(word)
+    return float(word.replace(",", ".")) if _NUMERAL.fullmatch(word) else word.lower()
 
 
 def _alike(words: Iterable[str]) -> dict[str | float, list[str]]:
@@ -32,7 +33,7 @@ def _alike(words: Iterable[str]) -> dict[str | float, list[str]]:
 def _is_code(word: str) -> bool:
     """Whether case or zeros may carry meaning, as in Aa, AaBb, AABB, Cd4, 01 and 250.10."""
     if _NUMERAL.fullmatch(word := _bare(word)):
-        return not re.fullmatch(r"[+-]?[1-9]?[0-9]([.,]0)?", word)
+        return not re.fullmatch(r"[+-]?[1-9]?[0-9]([.,]0?)?", word)
     if word.lower() in _SHORT_ANSWERS:
         return False
     runs = re.findall(r"[^\W\d_]+", word)

@@ -19,6 +19,7 @@ from retally.suggest import suggestion
 
 _ZIP = b"PK\x03\x04"
 SIGNATURES = (_ZIP, b"\xd0\xcf\x11\xe0")
+_REMEDY = "Open the workbook in a spreadsheet and save it to compute them."
 # A formula's column and its result. One whose result is a text has been computed.
 _FORMULA = re.compile(rb'(<c r="([A-Z]+)\d+"[^>]*(?<!t="str")><f[^<]*(?:</f>)?)(?:<v>([^<]*)</v>)?')
 
@@ -38,38 +39,54 @@ def read_spreadsheet(file: str, content: bytes, options: Options) -> Grid:
         columns = to_columns(file, _rows(sheet, merged, options.decimal), sheet.width)
     grid = Grid(file, "spreadsheet", columns, np.arange(len(columns[0]) if columns else 0) + 1)
     if has_unsaved:
-        grid.notes.append(
-            f"{file}: the workbook has formulas without saved results, which are read as empty. "
-            "Open it in a spreadsheet and save it to compute them."
-        )
+        grid.notes.append(f"{file}: formulas without saved results are read as empty. {_REMEDY}")
     return grid
 
 
 def _checked(file: str, content: bytes) -> tuple[bytes, bool]:
-    """A workbook within the limits, and whether it has formulas that were never computed."""
+    """A workbook within the limits and mended, and whether it has formulas never computed."""
     archive = zipfile.ZipFile(io.BytesIO(content))
     files.check_bytes(file, sum(member.file_size for member in archive.infolist()))
     members = {name: archive.read(name) for name in archive.namelist()}
     # XlsxWriter stores 0 for every formula, and asks the spreadsheet to compute them all.
-    is_stale = re.search(rb'fullCalcOnLoad="(1|true)"', members.get("xl/workbook.xml", b""))
-    unsaved = (b"", b"0") if is_stale else (b"",)
+    is_stale = b'fullCalcOnLoad="1"' in members.get("xl/workbook.xml", b"")
     has_unsaved = False
-    for name, xml in ((n, xml) for n, xml in members.items() if n.startswith("xl/worksheets/")):
-        # One stray cell in a far corner makes the reader allocate the whole rectangle.
-        if span := re.search(rb'<dimension ref="\w+:([A-Z]{1,9})(\d{1,9})"', xml[:4096]):
-            width = sum((letter - 64) * 26**k for k, letter in enumerate(span[1][::-1]))
-            files.check_shape(file, int(span[2]), width)
-        results = {found[1:] for found in _FORMULA.findall(xml)} if b"<f" in xml else set()
-        computed = {column for column, result in results if result not in unsaved}
-        if any(not result or column not in computed for column, result in results):
-            members[name] = _FORMULA.sub(lambda m: m[0] if m[2] in computed else m[1], xml)  # noqa: B023
-            has_unsaved = True
-    if has_unsaved:
-        with zipfile.ZipFile(copy := io.BytesIO(), "w") as mended:
-            for name, xml in members.items():
-                mended.writestr(name, xml)
-        content = copy.getvalue()
-    return content, has_unsaved
+    with zipfile.ZipFile(copy := io.BytesIO(), "w") as mended:
+        for name, xml in members.items():
+            if name.startswith("xl/worksheets/"):
+                # One stray cell in a far corner makes the reader allocate the whole rectangle.
+                if span := re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', xml[:4096]):
+                    files.check_shape(file, int(span[2]), _column_number(span[1]))
+                xml, is_unsaved = _without_false_results(file, _with_column_formats(xml), is_stale)
+                has_unsaved |= is_unsaved
+            mended.writestr(name, xml)
+    return copy.getvalue(), has_unsaved
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**k for k, letter in enumerate(letters[::-1]))
+
+
+def _with_column_formats(xml: bytes) -> bytes:
+    """Give a cell with no format its column's, which may say that its number is a date."""
+    styles: dict[int, bytes] = {}
+    for tag in re.findall(rb"<col [^>]*style=[^>]*>", xml):
+        own = dict(re.findall(rb'(\w+)="(\d{1,5})"', tag))
+        columns = range(int(own[b"min"]), int(own[b"max"]) + 1)
+        styles |= dict.fromkeys(columns, b' s="%b"' % own[b"style"])
+    bare = re.compile(rb'<c r="([A-Z]+)\d+"(?![^>]* s=)')
+    return bare.sub(lambda m: m[0] + styles.get(_column_number(m[1]), b""), xml) if styles else xml
+
+
+def _without_false_results(file: str, xml: bytes, is_stale: bool) -> tuple[bytes, bool]:
+    """Empty the formulas of each column in which none has a real result."""
+    found = _FORMULA.findall(xml) if b"<f" in xml else []
+    computed = {column for _, column, result in found if result not in (b"", b"0" * is_stale)}
+    unsaved = [cell for cell, column, result in found if not result or column not in computed]
+    if any(b't="array"' in cell for cell in unsaved):
+        raise InputError(f"{file} has array formulas without saved results. {_REMEDY}")
+    xml = _FORMULA.sub(lambda m: m[0] if m[2] in computed else m[1], xml) if unsaved else xml
+    return xml, bool(unsaved)
 
 
 def _rows(
