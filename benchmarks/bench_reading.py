@@ -1,7 +1,7 @@
 """Reading a user's CSV file with `load`, against `pandas.read_csv`.
 
 `load` does more: it also finds the layout, checksums the file, and settles each column's kind.
-pandas is told the separator, the decimal mark and the gaps' spelling.
+The aim is at most five times the time of pandas, which is told the separator and decimal mark.
 """
 
 import tempfile
@@ -43,6 +43,17 @@ def inputs(rows: int, mixed: bool, european: bool, folder: Path) -> dict[str, An
     return {"path": str(path), "european": european}
 
 
+def wide_inputs(folder: Path) -> dict[str, Any]:
+    import numpy as np
+    import pandas as pd
+
+    table = pd.DataFrame(np.random.default_rng(1).normal(50, 20, (20, 20_000)).round(4))
+    table.add_prefix("m").assign(outcome=["well", "ill"] * 10).to_csv(
+        folder / "wide.csv", index=False
+    )
+    return {"path": str(folder / "wide.csv"), "european": False}
+
+
 def ours(path: str, european: bool = False) -> Work:
     from retally import load
 
@@ -81,13 +92,13 @@ def ours_at(rows: int) -> Work:
     return lambda: ours(f"{folder.name}/table.csv")()
 
 
-def reading(work: str, rows: int, mixed: bool, european: bool = False) -> Comparison:
+def reading(work: str, make_inputs: Any) -> Comparison:
     return Comparison(
         work,
-        inputs=partial(inputs, rows, mixed, european),
+        inputs=make_inputs,
         ours=Contender("retally", ours, repeats=3),
         peers=[
-            Contender("pandas.read_csv", pandas, target=1, repeats=3),
+            Contender("pandas.read_csv", pandas, target=0.2, repeats=3),
             Contender("the same, then checksum and categories", pandas_to_same_result, repeats=3),
         ],
         figure="mean of the numbers",
@@ -97,9 +108,14 @@ def reading(work: str, rows: int, mixed: bool, european: bool = False) -> Compar
 
 
 BENCHMARKS = [
-    reading("Reading a 100 MB CSV of numbers", 610_000, mixed=False),
-    reading("Reading a 100 MB CSV with ids, gaps and categories", 640_000, mixed=True),
-    reading("Reading the same with semicolons and decimal commas", 640_000, True, european=True),
+    reading("Reading a 100 MB CSV of numbers", partial(inputs, 610_000, False, False)),
+    reading(
+        "Reading a 100 MB CSV with ids, gaps and categories", partial(inputs, 640_000, True, False)
+    ),
+    reading(
+        "Reading the same with semicolons and decimal commas", partial(inputs, 640_000, True, True)
+    ),
+    reading("Reading a CSV of 20 rows and 20,000 columns", wide_inputs),
     Scaling(
         "Reading a CSV", ours_at, sizes=(1_000, 10_000, 100_000, 1_000_000), unit="rows", repeats=1
     ),

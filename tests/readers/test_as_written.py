@@ -1,7 +1,6 @@
 """What a file declares or spells out is kept: no value, row or column is lost to a guess."""
 
 import io
-import sys
 import zipfile
 from datetime import date, datetime
 
@@ -167,15 +166,47 @@ def test_a_pressure_is_two_numbers(column):
 
 @pytest.mark.parametrize(
     "forms",
-    [["<{}.5"], ["{}.5", "<{}"], ["{} kg", "{} lb"], ["5 ft {} in"], ["{}.2 ± 0.4"], ["{}", "{}%"]],
+    [
+        ["<{}.5"],
+        ["{}.5", "<{}"],
+        ["{} kg", "{} lb"],
+        ["5 ft {} in"],
+        ["{}.2 ± 0.4"],
+        ["{}", "{}%"],
+        ["{}000", "{}000-"],
+        ["{} beats per minute"],
+        ["{}.5 x10^9/L"],
+    ],
 )
 def test_a_measurement_that_cannot_be_read_is_never_left_out_as_an_id(column, forms):
     with pytest.raises(InputError, match="column 'c'"):
         column([form.format(i) for i in range(1, 60) for form in forms])
 
 
-def workbook(cells):
+@pytest.mark.parametrize("form", ["555-01{:02}", "{}F", "20{}-A-001", "(030) 1234 56{:02}"])
+def test_a_serial_number_is_still_an_id(column, form):
+    cells = [form.format(i).replace("F", "ABCDEF"[i % 6]) for i in range(10, 70)]
+    assert kinds(column(cells)).c == "id"
+
+
+def test_a_feature_s_codes_are_not_merged_as_numbers(column):
+    codes = ["250.1", "250.10", "401.9"] * 8
+    with pytest.raises(InputError, match=r"holds both '250\.1', '250\.10'"):
+        column(codes)
+    assert column(codes, categorical="c").X.c.tolist() == codes
+
+
+def test_words_found_nowhere_below_mark_a_header(saved):
+    spectra = "".join(f"{'ns'[i % 2]},0.{i}1,0.{i}2,0.{i}3\n" for i in range(20))
+    assert list(load(saved("kind,450,520,610.5\n" + spectra), 0).X) == ["450", "520", "610.5"]
+    answers = "red,big,a\nblue,small,b\n" * 10
+    assert len(load(saved("q1,q2,q3\nColour?,Size?,Class?\n" + answers), "q3")) == 20
+
+
+def workbook(cells, column_format=None):
     book = openpyxl.Workbook()
+    if column_format:
+        book.active.column_dimensions["B"].number_format = column_format
     for row in [["m", "c"], *([i + 0.125, cell] for i, cell in enumerate(cells))]:
         book.active.append(row)
     book.save(buffer := io.BytesIO())
@@ -199,6 +230,7 @@ def test_the_zeros_that_a_script_stores_for_formulas_are_no_results(saved):
 def test_counts_of_days(saved, column):
     days = [45000 + 7 * i for i in range(20)]
     assert kinds(load(saved(workbook([datetime(2024, 1, 1), *days]), "t.xlsx"))).c == "date"
+    assert kinds(load(saved(workbook(days, "yyyy-mm-dd"), "t.xlsx"))).c == "date"
     with pytest.raises(InputError, match="could be a spreadsheet's dates"):
         column(days)
     assert column(days, numeric="c").X.c.tolist() == days
@@ -210,7 +242,7 @@ def test_the_option_decimal_leaves_a_sheet_s_own_numbers_alone(saved):
 
 
 def test_decoding_asks_no_detector_and_obeys_a_given_encoding(saved, monkeypatch):
-    monkeypatch.setattr(bs4.dammit, "_chardet_dammit", sys.exit)
+    monkeypatch.setattr(bs4.dammit, "_chardet_dammit", pytest.fail)
     text = "town,y\nŤahanovce,a\nKošice,b\n"
     for content in (text.encode("cp1250"), text.encode("utf-8-sig") + b"\xff"):
         with pytest.raises(InputError, match="Set the option encoding"):

@@ -9,6 +9,7 @@ import io
 import os
 import pickle
 import random
+import zipfile
 from contextlib import suppress
 
 import numpy as np
@@ -143,6 +144,14 @@ SCRAPS += ["Total", "y", "NaN", "[", "null", "\\ud800", "120/80", "2019"]
 
 
 def damaged(content, rng):
+    if content.startswith(b"PK") and rng.random() < 0.8:
+        # Damage a part of the workbook, since the archive's checksums would catch all else.
+        source = zipfile.ZipFile(io.BytesIO(content))
+        with zipfile.ZipFile(copy := io.BytesIO(), "w") as archive:
+            for name in source.namelist():
+                part = source.read(name)
+                archive.writestr(name, damaged(part, rng) if "sheet1" in name else part)
+        return copy.getvalue()
     content = bytearray(content[: rng.choice([None, None, rng.randrange(len(content))])])
     for _ in range(rng.choice([1, 1, 2, 5, 20])):
         at = rng.randint(0, rng.choice([len(content), min(60, len(content))]))

@@ -17,6 +17,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from retally import load
+from retally.cli import make_parser
 from retally.errors import InputError
 
 HEADER = ["id", "age", "weight", "ward", "pain", "admitted", "outcome"]
@@ -407,3 +408,9 @@ def test_what_pandas_writes_comes_back(tmp_path_factory, numbers, words, marks, 
     data = load(path, "y")
     assert data.X.word.tolist() == words
     np.testing.assert_array_equal(data.X.number, table.number)
+
+
+def test_the_command_line_s_recode_is_the_option(saved):
+    words = ["build", "--recode", "ward", "Süd", "<=1", "--recode", "pain", "None", ""]
+    data = load(saved(TEXT), recode=make_parser().parse_args(words).recode)
+    assert (data.X.ward[0], data.X.pain.isna().sum()) == ("<=1", 3)

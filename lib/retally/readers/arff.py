@@ -11,7 +11,6 @@ from retally.readers.account import counted, quoted
 from retally.readers.files import decode
 from retally.readers.grid import Grid, to_columns
 from retally.readers.options import Options
-from retally.readers.schema import CATEGORY, DATE, NUMBER
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(
@@ -22,7 +21,7 @@ _UP_TO_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%]|(?<=[^\s,])%)*+")
 _VALUE = re.compile(rf"(?:^|[,\t])\s*((?:\d+\s+)?(?:{_QUOTED})|[^,\t]*)")
 _WEIGHT = re.compile(r"(?<=.)\{\s*[\d.eE+-]+\s*\}$")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
-_KINDS = {"": CATEGORY, "string": CATEGORY, "date": DATE}
+_KINDS = {"": "category", "string": "category", "date": "date"}
 
 
 def read_arff(file: str, content: bytes, options: Options) -> Grid:
@@ -38,7 +37,7 @@ def read_arff(file: str, content: bytes, options: Options) -> Grid:
             if match[2] is not None:
                 nominal[len(grid.names)] = dict.fromkeys(map(_value, _split(match[2])))
             grid.names.append(_value(match[1]) or "")
-            grid.declared[grid.names[-1]] = _KINDS.get((match[3] or "").lower(), NUMBER)
+            grid.declared[grid.names[-1]] = _KINDS.get((match[3] or "").lower(), "number")
         elif not line.lower().startswith("@relation"):
             raise InputError(f"{file}, line {number} is neither @data nor a plain @attribute.")
     if not grid.names:

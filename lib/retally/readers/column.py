@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,8 +15,8 @@ from retally.errors import InputError
 from retally.readers.account import counted, quoted
 from retally.readers.grid import Grid, tidy
 from retally.readers.numbers import parse_number
-from retally.readers.quantities import is_in, plain_numbers, written_numbers
-from retally.readers.schema import CATEGORY, NUMBER, PAIR, Field
+from retally.readers.quantities import BLANK, blanked, plain_numbers, trimmed, written_numbers
+from retally.readers.schema import Field
 from retally.readers.spellings import choose_spellings, match_spellings
 
 FEW = 10
@@ -41,22 +41,31 @@ class Column:
     def note(self, text: str) -> None:
         self.notes.append(f"Column {self.name!r}: {text}")
 
-    @cached_property
+    def _cleaned(self, grid: Grid, cells: Any) -> Any:
+        """Trimmed, and empty for a gap. What a file declares is taken as it stands."""
+        if grid.declared.get(self.name) == "category":
+            return blanked(cells, frozenset(), self.field.missing, BLANK)
+        return blanked(trimmed(cells), self.field.gaps, self.field.missing, BLANK)
+
+    @property
     def texts(self) -> pa.ChunkedArray:
-        """Each row's cell, empty for a gap. What a file declares is taken as it stands."""
-        chunks = []
-        for grid, cells in self.parts:
-            own, gaps = cells.cast(pa.string()), frozenset[str]()
-            if grid.declared.get(self.name) != CATEGORY:
-                own, gaps = pc.utf8_trim_whitespace(own), self.field.gaps
-            chunks += pc.if_else(is_in(own, gaps, self.field.missing), "", own).fill_null("").chunks
-        return pa.chunked_array(chunks, pa.string())
+        """Each row's cell."""
+        return pa.chunked_array(
+            [c for part in self.parts for c in self._cleaned(*part).chunks], "str"
+        )
 
     @cached_property
     def _encoded(self) -> tuple[pa.Array, NDArray[np.int32], NDArray[np.intp]]:
-        encoded = self.texts.dictionary_encode().combine_chunks()
-        codes = np.asarray(encoded.indices)
-        return encoded.dictionary, codes, np.bincount(codes)
+        """The distinct cells, each row's position among them, and their counts."""
+        written = [c.combine_chunks().dictionary_encode("encode") for _, c in self.parts]
+        cleaned = [
+            self._cleaned(g, e.dictionary) for (g, _), e in zip(self.parts, written, strict=True)
+        ]
+        merged = pa.chunked_array(cleaned).dictionary_encode().chunks
+        codes = np.concatenate(
+            [m.indices.take(e.indices) for m, e in zip(merged, written, strict=True)]
+        )
+        return merged[-1].dictionary, codes, np.bincount(codes)
 
     @cached_property
     def sample(self) -> dict[str, int]:
@@ -68,7 +77,7 @@ class Column:
     def tally(self) -> tuple[int, int]:
         """How many distinct words there are, and how many cells that are not gaps."""
         words, codes, counts = self._encoded
-        gap = words.index("").as_py()
+        gap = words.index(BLANK).as_py()
         return len(words) - (gap >= 0), len(codes) - (int(counts[gap]) if gap >= 0 else 0)
 
     @property
@@ -76,10 +85,10 @@ class Column:
         """How many cells are gaps."""
         return int(pc.sum(pc.equal(self.texts, "")).as_py())
 
-    def forget_words(self) -> None:
-        """Read the cells afresh, after a change to the field's gaps."""
-        for name in ("texts", "_encoded", "sample", "tally"):
-            self.__dict__.pop(name, None)
+    def reread_gaps(self) -> None:
+        """Read the cells afresh, after a word has left the field's gaps."""
+        if self.tally[1] < len(self._encoded[1]):
+            del self._encoded, self.sample, self.tally
 
     @cached_property
     def plain(self) -> list[NDArray[np.float64] | None]:
@@ -114,11 +123,11 @@ class Column:
             for name, own in zip(names, patterns, strict=True)
         ]
 
-    def categories(self) -> "pd.Series[Any]":
+    def categories(self) -> pd.Categorical:
         """Each row's category. The first reading, in training, settles the field's spellings."""
         dictionary, codes, counts = self._encoded
         words = dictionary.to_pylist()
-        words = words if CATEGORY in self.declared else list(map(tidy, words))
+        words = words if "category" in self.declared else list(map(tidy, words))
         tally = Counter[str]()
         for word, count in zip(words, counts.tolist(), strict=True):
             tally[word] += count
@@ -143,8 +152,7 @@ class Column:
         levels = sorted(trained) + sorted(set(chosen.values()) - trained)
         position = {level: code for code, level in enumerate(levels)}
         codes = np.array([position[chosen[w]] if w else -1 for w in words], np.int32)[codes]
-        values = pd.Categorical.from_codes(codes, pd.Index(levels, dtype="str"))
-        return pd.Series(values, name=self.name)
+        return pd.Categorical.from_codes(codes, dtype=_category_type(*levels), validate=False)
 
     def _report_unseen(self, unseen: Counter[str], fits_nowhere: bool) -> None:
         levels = sorted(set(self.field.spellings.values()))
@@ -158,9 +166,15 @@ class Column:
 
     def features(self) -> dict[str, Any]:
         """What the column adds to `X`, by name."""
-        if self.field.kind == PAIR:
+        if self.field.kind == "two numbers":
             return {half.name: half.numbers for half in self.halves()}
-        return {self.name: self.numbers if self.field.kind == NUMBER else self.categories().array}
+        return {self.name: self.numbers if self.field.kind == "number" else self.categories()}
+
+
+@lru_cache(maxsize=64)
+def _category_type(*levels: str) -> pd.CategoricalDtype:
+    """Making one takes longer than reading a short column, and wide tables share a few."""
+    return pd.CategoricalDtype(pd.Index(levels, dtype="str"))
 
 
 def _recoded(cells: pa.ChunkedArray, recode: dict[str, str]) -> pa.ChunkedArray:

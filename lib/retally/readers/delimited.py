@@ -1,6 +1,7 @@
 """CSV, TSV and the UCI repository's files, whose fields are parted by commas or by spaces."""
 
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from typing import Any
 
@@ -28,7 +29,10 @@ def read_delimited(file: str, content: bytes, suffix: str, options: Options) -> 
         )
     if re.match(r"\s*<(html|table|!doctype|\?xml)", text, re.I):
         raise InputError(f"{file} is a web page or XML. Open it in a spreadsheet and save as CSV.")
-    content = text.encode(errors="replace")
+    # Arrow wants UTF-8, which most files are already.
+    content = (
+        content.removeprefix(BOM_UTF8) if encoding == "utf-8" else text.encode(errors="replace")
+    )
     del text
     if b"\r" in content:
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -73,7 +77,10 @@ def _parse(content: bytes, separator: str, width: int, quotes: bool) -> tuple[pa
             ignore_empty_lines=False,
             invalid_row_handler=set_aside,
         ),
-        csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        # Arrow would build a search tree of gap words for every column.
+        csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()), null_values=[], check_utf8=False
+        ),
     )
     return table, odd
 

@@ -68,19 +68,15 @@ def unpack(path: Path) -> tuple[bytes, str]:
                 check_bytes(path.name, file.seek(MOST_BYTES + 1))
                 file.seek(0)
                 return file.read(), Path(path.stem).suffix.lower()
-        if suffix == ".zip":
-            return _only_member(path)
-        return path.read_bytes(), suffix
-
-
-def _only_member(path: Path) -> tuple[bytes, str]:
-    with zipfile.ZipFile(path) as archive:
-        members = [m for m in archive.infolist() if not (m.is_dir() or is_hidden(Path(m.filename)))]
-        if len(members) != 1:
-            raise InputError(f"{path.name} holds {len(members)} files, not one. Unpack it first.")
-        check_bytes(path.name, members[0].file_size)
-        with archive.open(members[0]) as file:
-            return file.read(members[0].file_size), Path(members[0].filename).suffix.lower()
+        if suffix != ".zip":
+            return path.read_bytes(), suffix
+        with zipfile.ZipFile(path) as archive:
+            own = [m for m in archive.infolist() if not (m.is_dir() or is_hidden(Path(m.filename)))]
+            if len(own) != 1:
+                raise InputError(f"{path.name} holds {len(own)} files, not one. Unpack it first.")
+            check_bytes(path.name, own[0].file_size)
+            with archive.open(own[0]) as file:
+                return file.read(own[0].file_size), Path(own[0].filename).suffix.lower()
 
 
 def is_binary(text: str) -> bool:

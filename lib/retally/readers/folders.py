@@ -13,7 +13,6 @@ from retally.readers import files
 from retally.readers.account import counted, quoted
 from retally.readers.grid import Grid, to_columns
 from retally.readers.options import Options
-from retally.readers.schema import CATEGORY
 
 FOLDER = "folder of texts"
 _SPLITS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation"}
@@ -57,7 +56,7 @@ def read_texts(folder: Path, name: str, options: Options) -> Grid:
     columns, numbers = to_columns(name, rows, 3), np.arange(len(rows)) + 1
     used = ", ".join(f"{each} ({n:,})" for each, n in encodings.most_common())
     grid = Grid(
-        name, FOLDER, columns, numbers, ["file", "text", "class"], used, {"class": CATEGORY}
+        name, FOLDER, columns, numbers, ["file", "text", "class"], used, {"class": "category"}
     )
     grid.checksums = {name: checksum.hexdigest()}
     if other:

@@ -21,7 +21,6 @@ from retally.readers.folders import FOLDER, read_texts
 from retally.readers.grid import Grid, as_text, fold, is_blank, tidy, to_columns
 from retally.readers.layout import cut_out_table
 from retally.readers.options import Options
-from retally.readers.schema import CATEGORY, DATE, NUMBER
 from retally.readers.spreadsheets import SIGNATURES, read_spreadsheet
 
 
@@ -109,9 +108,9 @@ def _parquet(file: str, content: bytes) -> Grid:
             continue
         grid.names.append(name)
         if pa.types.is_dictionary(kind) or name in categorical:
-            grid.declared[name] = CATEGORY
+            grid.declared[name] = "category"
         elif not pa.types.is_boolean(kind):
-            grid.declared[name] = DATE if pa.types.is_temporal(column.type) else NUMBER
+            grid.declared[name] = "date" if pa.types.is_temporal(column.type) else "number"
     return grid
 
 

@@ -13,7 +13,7 @@ from retally.readers.account import counted, quoted
 from retally.readers.column import FEW, Column
 from retally.readers.grid import tidy
 from retally.readers.numbers import GAPS_AMONG_NUMBERS, parse_number
-from retally.readers.schema import CATEGORY, DATE, EMPTY, ID, NUMBER, PAIR, TEXT
+from retally.readers.schema import Kind
 from retally.readers.spellings import choose_spellings
 
 _PERSON = "patient|subject|participant|customer|client|user|employee|student|person"
@@ -26,8 +26,8 @@ INDEX_NAME = re.compile(r"(?i)index|idx|row|#|level_0|unnamed: \d[\d.]*|\.\.\.1|
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
     r"(?i)(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?|(19|20)\d\d-[01]\d"
-    rf"|\d\d?\.?[- ]{_MONTH}\.?[- ,]+\d{{2,4}}|{_MONTH}\.? (\d\d?,? )?\d{{4}}|[012]?\d(:[0-5]\d){{1,2}})"
-    r"([ T,].{0,30})?"
+    rf"|\d\d?\.?[- ]{_MONTH}\.?[- ,]+\d{{2,4}}|{_MONTH}\.? (\d\d?,? )?\d{{4}}"
+    r"|[012]?\d(:[0-5]\d){1,2})([ T,].{0,30})?"
 )
 _DATE_NAME = re.compile(
     r"(?i)(^|[\W_])(?<!\w[\W_](to|at|on|by)[\W_])(date|timestamp|datetime|dob)($|[\W_])"
@@ -42,25 +42,25 @@ _SERIAL = re.compile(r"\W*0\d.*|([ ()+/-]*\d){7,}|\d+[A-Z]|.*([-_][^\W\d]|[A-Z]\
 _UNSPACED = re.compile("[\u4e00-\u9fff\u3040-\u309f\u0e00-\u0e7f]")
 
 
-def infer_kind(column: Column, is_unnamed_first: bool) -> str:
+def infer_kind(column: Column, is_unnamed_first: bool) -> Kind:
     """Decide from the column's declared type or, failing that, from its name and values."""
-    if DATE in column.declared:
-        return DATE
-    if CATEGORY in column.declared:
+    if "date" in column.declared:
+        return "date"
+    if "category" in column.declared:
         return _kind_of_words(column)
     if all(own is not None for own in column.plain) and not np.isnan(column.numbers).all():
         return _kind_of_numbers(column, is_unnamed_first)
     if not column.sample:
-        return EMPTY
+        return "empty"
     # Where a sheet's format lapses, some of its dates stand as counts of days.
     dates = _share(column, _DATE)
     if dates and dates + _share(column, re.compile(r"[1-5]\d{4}(\.\d+)?")) > 0.7:
-        return DATE
+        return "date"
     if len(column.sample) > FEW and _share(column, _PAIR) > 0.8:
         column.field.unit = usual_unit(column.halves()[0])
         column.note(f"read as two numbers, the second called '{column.name} (2)'.")
-        return PAIR
-    is_numeric = NUMBER in column.declared or _are_numbers(column)
+        return "two numbers"
+    is_numeric = "number" in column.declared or _are_numbers(column)
     return _kind_of_numbers(column, is_unnamed_first) if is_numeric else _kind_of_words(column)
 
 
@@ -107,52 +107,54 @@ def _measure(words: list[str]) -> bool:
     return len(like) > 0.8 * len(words) and len({re.sub(r"[\W\d]", "", w) for w in like}) <= FEW
 
 
-def _kind_of_numbers(column: Column, is_unnamed_first: bool) -> str:
+def _kind_of_numbers(column: Column, is_unnamed_first: bool) -> Kind:
     numbers, name = column.numbers, column.name
     if column.field.unit:
         column.note(f"read as numbers in {column.field.unit!r}.")
-        return NUMBER
+        return "number"
     low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
     if np.isnan(low):
-        return EMPTY
-    may_be_date = NUMBER not in column.declared and low >= _DATE_RANGES[0][0]
+        return "empty"
+    may_be_date = "number" not in column.declared and low >= _DATE_RANGES[0][0]
     if (
         may_be_date
         and _DATE_NAME.search(name)
         and any(a <= low and high < b for a, b in _DATE_RANGES)
     ):
-        return DATE
-    if NUMBER not in column.declared:
+        return "date"
+    if "number" not in column.declared:
         _check_no_codes_merge(column)
     if low % 1 or np.nansum(numbers % 1):
-        return NUMBER
+        return "number"
     is_headed = column.parts[0][0].has_header
     if INDEX_NAME.fullmatch(name) or (is_unnamed_first and is_headed):
         # An index repeats where tables were joined, and then starts at 0 or 1.
         distinct = len(pd.unique(numbers))
         if distinct == len(numbers) or (low in (0, 1) and distinct >= min(FEW, len(numbers) / 2)):
-            return ID
+            return "id"
     elif ID_NAME.search(name):
         enough = min(FEW, len(numbers) / 2)
         is_id = any(len(pd.unique(values)) >= enough for values in (numbers[:1000], numbers))
         # Floats cannot tell apart ids of sixteen digits and more.
-        return ID if is_id or high > 2**53 else CATEGORY
+        return "id" if is_id or high > 2**53 else "category"
     if counts_rows(column, is_unnamed_first):
-        return ID
+        return "id"
     # 1 January 2000 and 2040 in a spreadsheet's count of days; sums of money are often round.
     if may_be_date and low >= 36526 and high < 51136 and len(np.unique(numbers % 10)) > 5:
         raise InputError(
             f"{column.place} holds whole numbers from {low:g} to {high:g}, which could be a "
             "spreadsheet's dates. List it in the option drop if they are, and else in numeric."
         )
-    return NUMBER
+    return "number"
 
 
 def _check_no_codes_merge(column: Column) -> None:
     """Stop where one file often has both 250.1 and 250.10, or 01 and 1."""
-    if len(start := column.numbers[:1000]) < 2 * FEW or len(set(start.tolist())) > len(start) / 3:
+    start = column.numbers[:1000]
+    if (distinct := len(pd.unique(start))) > len(start) / 3:
         return
-    counts = Counter(column.parts[0][1][:1000].to_pylist())
+    if len(counts := Counter(column.parts[0][1][:1000].to_pylist())) <= distinct:
+        return
     common = {re.sub(r"\.0$", "", word.strip()): n for word, n in counts.items() if word and n > 2}
     if codes := choose_spellings(Counter(common), exact=False)[1]:
         raise InputError(
@@ -176,14 +178,14 @@ def counts_rows(column: Column, is_unnamed_first: bool = False) -> bool:
     return all(map(counts, column.plain))
 
 
-def _kind_of_words(column: Column) -> str:
+def _kind_of_words(column: Column) -> Kind:
     (distinct, filled), words = column.tally, list(column.sample)[:200]
     if not distinct:
-        return EMPTY
+        return "empty"
     if ID_NAME.search(column.name) and distinct >= min(FEW, filled / 2):
-        return ID
+        return "id"
     hardly_repeats = distinct > filled / 2 and (distinct > FEW or distinct == filled)
-    is_declared, text = CATEGORY in column.declared, "".join(words)
+    is_declared, text = "category" in column.declared, "".join(words)
     is_prose = text.count(" ") >= 3 * len(words) or len(_UNSPACED.findall(text)) >= 8 * len(words)
     are_measured = hardly_repeats and distinct > FEW and _measure(words)
     if (
@@ -191,11 +193,11 @@ def _kind_of_words(column: Column) -> str:
         and not are_measured
         and (hardly_repeats or (distinct > 5 * FEW and not is_declared))
     ):
-        return TEXT
+        return "free text"
     if are_measured and not all(map(str.isdecimal, words)):
         raise InputError(
             f"{column.place} holds {counted(distinct, 'text')} that look like measurements "
             f"({quoted(words, 3)}). Write them as numbers in one unit, or list the column in the "
             "option numeric, categorical or drop."
         )
-    return ID if hardly_repeats and distinct > FEW / 2 else CATEGORY
+    return "id" if hardly_repeats and distinct > FEW / 2 else "category"

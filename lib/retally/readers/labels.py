@@ -10,7 +10,6 @@ from retally.errors import InputError
 from retally.readers.account import counted, quoted
 from retally.readers.column import FEW, Column
 from retally.readers.numbers import GAPS_AMONG_NUMBERS, parse_number
-from retally.readers.schema import CATEGORY
 
 _MOST_NUMBERED_CLASSES = 30
 _WHOLE = re.compile(r"([+-]?(?:0|[1-9][0-9]{0,14}))(?:[.,]0*)?")
@@ -21,20 +20,21 @@ def read_labels(column: Column, as_written: bool) -> "pd.Series[Any]":
     if not as_written:
         _check_classes(column)
     classes = column.categories()
-    levels = list(classes.cat.categories)
-    if not (as_written or CATEGORY in column.declared):
+    levels = list(classes.categories)
+    if not (as_written or "category" in column.declared):
         # Among numbered classes a dash is a gap, but None is a class.
         words = [level for level in levels if not parse_number(level)]
         if (
             set(words) <= GAPS_AMONG_NUMBERS - {"none", "None", "NONE"}
             and len(levels) > len(words) + 1
         ):
-            classes = classes.cat.remove_categories(words)
-            levels = list(classes.cat.categories)
-    whole = {int(match[1]): level for level in levels if (match := _WHOLE.fullmatch(level))}
-    if len(whole) == len(levels) and not as_written:
-        return classes.cat.rename_categories(list(whole)).astype("Int64")
-    return classes.astype("str")
+            classes = classes.remove_categories(words)
+            levels = list(classes.categories)
+    whole = {level: int(match[1]) for level in levels if (match := _WHOLE.fullmatch(level))}
+    if len(set(whole.values())) == len(levels) and not as_written:
+        return pd.Series(classes.rename_categories(whole), name=column.name).astype("Int64")
+    words = classes.categories.array.take(classes.codes, allow_fill=True)
+    return pd.Series(words, name=column.name)
 
 
 def _check_classes(column: Column) -> None:
@@ -43,7 +43,7 @@ def _check_classes(column: Column) -> None:
     is_whole = not any(re.search(r"[.,]\d*[1-9]", word) for word in numbers)
     most = min(_MOST_NUMBERED_CLASSES if is_whole else FEW, max(filled / 2, 3 + 2 * is_whole))
     are_numbers = len(numbers) > max(most, len(column.sample) / 2)
-    if are_numbers and CATEGORY not in column.declared:
+    if are_numbers and "category" not in column.declared:
         raise InputError(
             f"{column.place} holds {distinct:,} different numbers ({quoted(numbers, 3)}): a "
             "continuous target, and these methods predict classes. Cut it into bands or, if "

@@ -52,9 +52,10 @@ def _head(grid: Grid, options: Options) -> Head:
     width = len(grid.columns)
     seen = [j for j in range(width) if min(j, width - j) < 100]
     height = max(30, 4000 // (len(seen) + 10))
+    numbers = grid.rows[:height].tolist()
     rows: dict[int, dict[int, str]] = {}
     for j in seen:
-        for i, cell in zip(grid.rows.tolist(), grid.columns[j][:height].to_pylist(), strict=False):
+        for i, cell in zip(numbers, grid.columns[j][:height].to_pylist(), strict=True):
             if cell := tidy(cell or ""):
                 rows.setdefault(i, {})[j] = cell
     if not rows:

@@ -13,8 +13,8 @@ from retally.readers.folders import FOLDER
 from retally.readers.grid import Grid, fold
 from retally.readers.inference import ID_NAME
 from retally.readers.options import Expected, Options
-from retally.readers.roles import mean_length, with_use
-from retally.readers.schema import FEATURE, ID, Field, Schema
+from retally.readers.roles import mean_length
+from retally.readers.schema import Field, Schema
 
 
 def read_like(paths: Sequence[Path], schema: Schema, given: dict[str, Any]) -> Dataset:
@@ -27,7 +27,7 @@ def read_like(paths: Sequence[Path], schema: Schema, given: dict[str, Any]) -> D
     wanted = {
         name: replace(field, missing=tuple(options.missing), recode=dict(field.recode))
         for name, field in schema.fields.items()
-        if field.use in (FEATURE, "text")
+        if field.use in ("feature", "text")
     }
     text = next((name for name, field in wanted.items() if field.use == "text"), None)
     expected = Expected(
@@ -52,24 +52,20 @@ def read_like(paths: Sequence[Path], schema: Schema, given: dict[str, Any]) -> D
             own.recode[old] = new
 
     ids = [
-        Field(name, ID)
+        Field(name, "id")
         for name in grids[0].names
         if name not in wanted and all(name in grid.names for grid in grids[1:])
         if _is_id(name, schema, grids[0])
     ]
-    columns = list(sources.gather(grids, wanted.values()).values())
-    values = {k: v for c in with_use(columns, FEATURE) for k, v in c.features().items()}
-    return Dataset(
-        X=sources.texts_of(columns[0]) if text else sources.table_of(values),
-        origin=sources.origin_of(grids, sources.gather(grids, ids).values()),
-        **sources.record_of(grids, columns, values, schema),
-    )
+    columns = sources.gather(grids, wanted.values())
+    rows, values = sources.read_rows(grids, columns, sources.gather(grids, ids))
+    return Dataset(**rows, **sources.record_of(grids, columns, values, schema))
 
 
 def _is_id(name: str, schema: Schema, grid: Grid) -> bool:
     if grid.format == FOLDER:
         return name == "file"
-    return schema.fields[name].kind == ID if name in schema.fields else bool(ID_NAME.search(name))
+    return schema.fields[name].kind == "id" if name in schema.fields else bool(ID_NAME.search(name))
 
 
 def _name_text(grid: Grid, name: str, options: Options) -> None:
@@ -81,7 +77,7 @@ def _name_text(grid: Grid, name: str, options: Options) -> None:
     elif grid.has_header and name in grid.names:
         return
     else:
-        own = max(sources.gather([grid], map(Field, grid.names)).values(), key=mean_length).name
+        own = max(sources.gather([grid], list(map(Field, grid.names))), key=mean_length).name
         if len(grid.names) > 1:
             grid.notes.append(f"{grid.file}: column {own!r} is taken for the text.")
     grid.names = [name if each == own else "" if each == name else each for each in grid.names]

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from functools import lru_cache
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 import pyarrow as pa
@@ -15,19 +15,22 @@ from retally.readers.grid import Grid, tidy
 from retally.readers.numbers import GAPS_AMONG_NUMBERS, Number, parse_number, proven_marks
 from retally.readers.schema import Field
 
+BLANK, _NULL = pa.scalar(""), pa.scalar(None, pa.string())
+
 
 @lru_cache(maxsize=16)
 def _as_array(words: frozenset[str], more: tuple[str, ...]) -> pa.Array:
-    return pa.array([*words, *more], pa.string())
+    return pa.array([*words, *more, None], pa.string())
 
 
-def is_in(cells: pa.ChunkedArray, gaps: frozenset[str], more: tuple[str, ...]) -> pa.ChunkedArray:
-    return pc.is_in(cells, _as_array(gaps, more))
+def trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.utf8_trim_whitespace(cells.cast(pa.string()))
 
 
-def _cleaned(cells: pa.ChunkedArray, field: Field) -> pa.ChunkedArray:
-    cells = pc.utf8_trim_whitespace(cells.cast(pa.string()))
-    return pc.if_else(is_in(cells, GAPS_AMONG_NUMBERS, field.missing), None, cells)
+def blanked(cells: Any, gaps: frozenset[str], more: tuple[str, ...], blank: pa.Scalar) -> Any:
+    """The cells as text, with `blank` in place of each gap."""
+    is_gap = pc.is_in(cells := cells.cast(pa.string()), _as_array(gaps, more))
+    return pc.if_else(is_gap, blank, cells)
 
 
 def _hints(grid: Grid, field: Field) -> set[str]:
@@ -42,7 +45,7 @@ def plain_numbers(grid: Grid, cells: pa.ChunkedArray, field: Field) -> NDArray[n
     mark = hints.pop() if len(hints) == 1 else ""
 
     def converted(own: pa.ChunkedArray, has_gaps: bool) -> pa.ChunkedArray:
-        own = _cleaned(own, field) if has_gaps else own
+        own = blanked(trimmed(own), GAPS_AMONG_NUMBERS, field.missing, _NULL) if has_gaps else own
         if mark != "." and own.type == pa.string():
             # A point may then part thousands, and is made to fail. Bytes are the quickest to swap.
             valid, offsets, data = (own := own.combine_chunks()).buffers()
@@ -64,7 +67,8 @@ def written_numbers(
     grid: Grid, cells: pa.ChunkedArray, field: Field
 ) -> tuple[NDArray[np.float64], set[str]]:
     """The numbers however they are written, and the decimal marks that they prove."""
-    encoded = _cleaned(cells, field).fill_null("").dictionary_encode().combine_chunks()
+    cells = blanked(trimmed(cells), GAPS_AMONG_NUMBERS, field.missing, BLANK)
+    encoded = cells.combine_chunks().dictionary_encode()
     codes, words = np.asarray(encoded.indices), encoded.dictionary.to_pylist()
 
     def refuse(code: int, why: str) -> NoReturn:

@@ -11,25 +11,20 @@ from retally.readers.grid import Grid, fold
 from retally.readers.inference import INDEX_NAME, counts_rows, infer_kind, usual_unit
 from retally.readers.numbers import GAPS, parse_number
 from retally.readers.options import Options
-from retally.readers.schema import (
-    CATEGORY,
-    DROPPED,
-    EMPTY,
-    FEATURE,
-    ID,
-    LEFT_OUT,
-    NUMBER,
-    PAIR,
-    TEXT,
-    Field,
-)
+from retally.readers.schema import Field, Kind, Use
 from retally.readers.sources import gather
 
+_KIND_BY_USE: dict[Use, Kind] = {
+    "database": "category",
+    "groups": "id",
+    "text": "free text",
+    "target": "category",
+}
 _ARTICLE = 200
 """Texts that average more characters than this are the point of their table."""
 
 
-def with_use(columns: list[Column], *uses: str) -> list[Column]:
+def with_use(columns: list[Column], *uses: Use) -> list[Column]:
     return [column for column in columns if column.field.use in uses]
 
 
@@ -41,18 +36,18 @@ def decide(grids: list[Grid], options: Options, lacking: dict[str, str]) -> list
     """Every column with its field filled in. `lacking` names a file that has no such column."""
     first, fields = grids[0], _given_fields(grids[0], options)
     for name, file in lacking.items():
-        if fields[name].use != LEFT_OUT:
+        if fields[name].use != "left out":
             raise InputError(f"{file} lacks the column {name!r}, the {fields[name].use}.")
-    columns = [_decided(column, first) for column in gather(grids, fields.values()).values()]
+    columns = [_decided(column, first) for column in gather(grids, fields.values())]
     if options.text is not False and not with_use(columns, "text"):
         _choose_text(columns, is_asked=bool(options.text))
     if options.groups is not False and not with_use(columns, "groups"):
         _choose_groups(columns, first)
     if not with_use(columns, "text"):
-        for column in _unused(columns, NUMBER, PAIR, CATEGORY):
-            column.field.use = FEATURE
-    if not with_use(columns, FEATURE, "text"):
-        found = [f"{c.name} ({c.field.use.replace(LEFT_OUT, c.field.kind)})" for c in columns]
+        for column in _unused(columns, "number", "two numbers", "category"):
+            column.field.use = "feature"
+    if not with_use(columns, "feature", "text"):
+        found = [f"{c.name} ({c.field.use.replace('left out', c.field.kind)})" for c in columns]
         raise InputError(
             f"{first.file} has no column of numbers or categories to learn from, only "
             f"{quoted(found)}."
@@ -62,37 +57,38 @@ def decide(grids: list[Grid], options: Options, lacking: dict[str, str]) -> list
 
 def _given_fields(grid: Grid, options: Options) -> dict[str, Field]:
     fields = {name: Field(name, missing=tuple(options.missing)) for name in grid.names}
-    for option, kind in (("numeric", NUMBER), ("categorical", CATEGORY), ("drop", DROPPED)):
+    kinds: dict[str, Kind] = {"numeric": "number", "categorical": "category", "drop": "dropped"}
+    for option, kind in kinds.items():
         for each in getattr(options, option):
             field = fields[grid.find(each, f"the option {option}")]
             field.kind = kind
-            if kind == CATEGORY:
+            if kind == "category":
                 field.exact, field.gaps = True, frozenset()
-    for use in ("database", "groups", "text", "target"):
+    for use, kind in _KIND_BY_USE.items():
         if (given := getattr(options, use)) is not None and not isinstance(given, bool):
             field = fields[grid.find(given, f"the {use}")]
-            if field.use != LEFT_OUT or field.kind == DROPPED:
+            if field.use != "left out" or field.kind == "dropped":
                 raise InputError(f"Column {field.name!r} cannot be {use} and {field.use}.")
-            field.use, field.kind = use, {"text": TEXT, "groups": ID}.get(use, CATEGORY)
+            field.use, field.kind = use, kind
     for name, old, new in options.recode:
         fields[grid.find(name, "the option recode")].recode[old] = new
     if grid.format == FOLDER:
-        fields["file"].kind = ID
+        fields["file"].kind = "id"
     return fields
 
 
 def _decided(column: Column, grid: Grid) -> Column:
     field = column.field
-    if field.kind == NUMBER:
+    if field.kind == "number":
         field.unit = usual_unit(column)
     is_unnamed = column.name in grid.unnamed or column.name.startswith("Unnamed: ")
-    if is_unnamed and grid.has_header and not field.kind and column.gaps > 0.9 * len(column.texts):
+    if is_unnamed and grid.has_header and not field.kind and column.gaps > 9 * column.tally[1]:
         column.note("left out, as it has no name and is nearly empty.")
-        field.kind = EMPTY
+        field.kind = "empty"
     field.kind = field.kind or infer_kind(column, is_unnamed and column.name == "x0")
-    if field.kind != CATEGORY:
+    if field.kind != "category":
         return column
-    field.exact |= CATEGORY in column.declared
+    field.exact |= "category" in column.declared
     words = column.sample.keys()
     if kept := sorted(words & GAPS):
         column.note(f"{quoted(kept)} is kept as a category. The option missing makes it a gap.")
@@ -100,28 +96,33 @@ def _decided(column: Column, grid: Grid) -> Column:
     # Among codes such as EU and US, NA is North America or Namibia.
     if len(words) > 1 and "NA" in field.gaps and all(re.fullmatch("[A-Z]{2}", w) for w in words):
         field.gaps -= {"NA"}
-        column.forget_words()
+        column.reread_gaps()
     return column
 
 
-def _unused(columns: list[Column], *kinds: str) -> list[Column]:
-    return [column for column in with_use(columns, LEFT_OUT) if column.field.kind in kinds]
+def _unused(columns: list[Column], *kinds: Kind) -> list[Column]:
+    return [column for column in with_use(columns, "left out") if column.field.kind in kinds]
 
 
 def _choose_text(columns: list[Column], is_asked: bool) -> None:
     """Make it a corpus if asked, or if the text is long, all there is, or called `text`."""
-    prose = _unused(columns, TEXT)
+    prose = _unused(columns, "free text")
     phrases = [
         column
-        for column in _unused(columns, ID, CATEGORY)
-        if column.plain[0] is None and any(" " in w and not parse_number(w) for w in column.sample)
+        for column in _unused(columns, "id", "category")
+        if any(" " in word and not parse_number(word) for word in column.sample)
     ]
     named = [column for column in prose or phrases if fold(column.name) == "text"]
     are_articles = any(mean_length(column) > _ARTICLE for column in prose)
-    if is_asked or named or are_articles or not _unused(columns, NUMBER, PAIR, CATEGORY):
+    if (
+        is_asked
+        or named
+        or are_articles
+        or not _unused(columns, "number", "two numbers", "category")
+    ):
         if candidates := named or prose or phrases:
             field = max(candidates, key=mean_length).field
-            field.use, field.kind = "text", TEXT
+            field.use, field.kind = "text", "free text"
         elif is_asked:
             file = columns[0].parts[0][0].file
             raise InputError(f"{file} has no column of free text. Name one with the option text.")
@@ -130,7 +131,7 @@ def _choose_text(columns: list[Column], is_asked: bool) -> None:
 def _choose_groups(columns: list[Column], grid: Grid) -> None:
     """An id that repeats marks rows of one patient or customer, which a split must not part."""
     index = grid.unnamed & {"x0"} if grid.has_header else set()
-    ids = [column for column in _unused(columns, ID) if not INDEX_NAME.fullmatch(column.name)]
+    ids = [column for column in _unused(columns, "id") if not INDEX_NAME.fullmatch(column.name)]
     # A saved index repeats where tables were joined, and so does each file's count of its rows.
     ids = [c for c in ids if not (counts_rows(c) or c.name in index)]
     repeating = [column for column in ids if column.tally[0] < column.tally[1]]

@@ -1,13 +1,14 @@
 """How the training data was read, so that new rows are read the same way."""
 
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from retally.readers.numbers import GAPS
 
-NUMBER, PAIR, CATEGORY, ID, DATE = "number", "two numbers", "category", "id", "date"
-TEXT, EMPTY, DROPPED = "free text", "empty", "dropped"
-FEATURE, LEFT_OUT = "feature", "left out"
+Kind = Literal[
+    "", "number", "two numbers", "category", "id", "date", "free text", "empty", "dropped"
+]
+Use = Literal["feature", "target", "groups", "database", "text", "left out"]
 
 
 @dataclass
@@ -15,9 +16,8 @@ class Field:
     """How one column is read."""
 
     name: str
-    kind: str = ""
-    use: str = LEFT_OUT
-    """Feature, target, groups, database, text or left out."""
+    kind: Kind = ""
+    use: Use = "left out"
     unit: str = ""
     decimal: str | None = None
     """The decimal mark, if the training data showed it."""
@@ -44,9 +44,9 @@ class Schema:
     def of(cls, X: Any) -> Self:
         """The schema of features or texts that came from no user's file."""
         if X.ndim == 1:
-            return cls({(name := str(X.name or "text")): Field(name, TEXT, "text")})
-        fields = {name: Field(name, NUMBER, FEATURE, decimal=".") for name in map(str, X)}
+            return cls({(name := str(X.name or "text")): Field(name, "free text", "text")})
+        fields = {name: Field(name, "number", "feature", decimal=".") for name in map(str, X)}
         for name, column in X.select_dtypes(exclude="number").items():
             own = {word: word for word in map(str, column.astype("category").cat.categories)}
-            fields[str(name)] = Field(str(name), CATEGORY, FEATURE, spellings=own)
+            fields[str(name)] = Field(str(name), "category", "feature", spellings=own)
         return cls(fields)

@@ -1,7 +1,7 @@
 """Several files as one set of columns, and the account of them: for training and new rows."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from retally.readers.folders import FOLDER
 from retally.readers.formats import read_grid
 from retally.readers.grid import Grid, fold
 from retally.readers.options import Options
-from retally.readers.schema import DROPPED, Field, Schema
+from retally.readers.schema import Field, Schema
 from retally.suggest import suggestion
 
 _MOST_NOTES = 100
@@ -39,43 +39,37 @@ def adopt_names(grid: Grid, names: Iterable[str]) -> None:
     grid.declared = {renamed.get(name, name): kind for name, kind in grid.declared.items()}
 
 
-def gather(grids: list[Grid], fields: Iterable[Field]) -> dict[str, Column]:
+def gather(grids: list[Grid], fields: Collection[Field]) -> list[Column]:
     """Each field's column, with its part from every file."""
-    tables = [dict(zip(grid.names, grid.columns, strict=True)) for grid in grids]
-    columns = {}
-    for field in fields:
-        for grid in (g for g, own in zip(grids, tables, strict=True) if field.name not in own):
-            advice = suggestion(field.name, (name for name in grid.names if name not in columns))
-            raise InputError(f"{grid.file} lacks the column {field.name!r}. {advice}")
-        parts = [(grid, own[field.name]) for grid, own in zip(grids, tables, strict=True)]
-        columns[field.name] = Column(field, parts)
-    return columns
+    tables = [(grid, dict(zip(grid.names, grid.columns, strict=True))) for grid in grids]
+    for grid, own in tables:
+        if lacking := [field.name for field in fields if field.name not in own]:
+            spare = sorted(own.keys() - {field.name for field in fields})
+            advice = suggestion(lacking[0], spare) if spare else ""
+            raise InputError(f"{grid.file} lacks the column {lacking[0]!r}. {advice}".strip())
+    return [Column(field, [(grid, own[field.name]) for grid, own in tables]) for field in fields]
 
 
-def table_of(features: dict[str, Any]) -> pd.DataFrame:
-    """The features as a table; in one block if they are all numbers, as wide tables are."""
-    if features and all(values.dtype == float for values in features.values()):
-        return pd.DataFrame(np.array(list(features.values())).T, columns=list(features), copy=False)
-    return pd.DataFrame(features, copy=len(features) > 50)
-
-
-def texts_of(column: Column) -> "pd.Series[str]":
-    """A column of documents, with one kind of line end and an empty text for a gap."""
-    texts: pd.Series[str] = column.texts.to_pandas().rename(column.name).str.strip()
-    return texts.str.replace("\r\n", "\n").str.replace("\r", "\n").str.normalize("NFC")
-
-
-def origin_of(grids: list[Grid], ids: Iterable[Column]) -> pd.DataFrame:
-    """The file and row that each row came from, and its ids as they are written there."""
-    written = {column.name: column.texts.to_pandas() for column in ids}
-    if grids[0].format == FOLDER:
-        return pd.DataFrame(written)
-    files = np.repeat(np.arange(len(grids)), [len(grid.rows) for grid in grids])
-    place = {
-        "source file": pd.Categorical.from_codes(files, pd.Index([grid.file for grid in grids])),
-        "source row": np.concatenate([grid.rows for grid in grids]),
-    }
-    return pd.DataFrame(place | written)
+def read_rows(
+    grids: list[Grid], columns: list[Column], ids: Iterable[Column]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A `Dataset`'s `X` and `origin`, and the values of each feature by name."""
+    origin = {column.name: column.texts.to_pandas() for column in ids}
+    if grids[0].format != FOLDER:
+        codes = np.repeat(np.arange(len(grids)), [len(grid.rows) for grid in grids])
+        files = pd.Categorical.from_codes(codes, pd.Index([grid.file for grid in grids]))
+        rows = np.concatenate([grid.rows for grid in grids])
+        origin = {"source file": files, "source row": rows} | origin
+    values = {k: v for c in columns if c.field.use == "feature" for k, v in c.features().items()}
+    if text := next((column for column in columns if column.field.use == "text"), None):
+        X = text.texts.to_pandas().rename(text.name).str.strip().str.normalize("NFC")
+        X = X.str.replace("\r\n", "\n").str.replace("\r", "\n")
+    elif all(own.dtype == float for own in values.values()):
+        # One block, since wide tables are mostly of numbers.
+        X = pd.DataFrame(np.array(list(values.values())).T, columns=list(values), copy=False)
+    else:
+        X = pd.DataFrame(values, copy=len(values) > 50)
+    return {"X": X, "origin": pd.DataFrame(origin)}, values
 
 
 def record_of(
@@ -114,7 +108,7 @@ def _notes_on(grid: Grid) -> Iterable[str]:
 
 def _glimpse(column: Column, values: Any) -> tuple[int | str, str]:
     """A column's gaps, and its range or first categories. Ids and texts stay out of reports."""
-    if column.field.kind == DROPPED:
+    if column.field.kind == "dropped":
         return "", ""
     if values is None:
         return column.gaps, ""
@@ -122,7 +116,11 @@ def _glimpse(column: Column, values: Any) -> tuple[int | str, str]:
         return int(
             np.isnan(values).sum()
         ), f"{np.fmin.reduce(values):g} to {np.fmax.reduce(values):g}"
-    levels = sorted(values.dropna().unique())
+    levels = sorted(
+        values.categories.tolist()
+        if isinstance(values, pd.Categorical)
+        else values.dropna().unique()
+    )
     # A long list of categories may be one of people.
     is_short = len(levels) <= 2 * FEW or column.field.use == "target"
     return int(values.isna().sum()), f"{len(levels):,}" + f": {quoted(levels, most=4)}" * is_short

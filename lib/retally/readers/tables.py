@@ -21,7 +21,7 @@ from retally.readers.folders import FOLDER
 from retally.readers.grid import Grid, fold
 from retally.readers.options import Expected, Options
 from retally.readers.roles import decide, with_use
-from retally.readers.schema import CATEGORY, FEATURE, ID, Schema
+from retally.readers.schema import Schema
 
 
 def read_tables(paths: Sequence[Path], options: Options) -> Dataset:
@@ -34,16 +34,17 @@ def read_tables(paths: Sequence[Path], options: Options) -> Dataset:
         options = replace(options, target="class" if has_classes else None, text="text")
     columns = decide(grids, options, lacking=_unite(grids))
 
-    values = {k: v for c in with_use(columns, FEATURE) for k, v in c.features().items()}
-    ids = [column for column in columns if column.field.kind == ID or column.field.use == "groups"]
-    rows: dict[str, Any] = {"X": sources.table_of(values), "origin": sources.origin_of(grids, ids)}
+    ids = [column for column in columns if column.field.kind == "id"]
+    rows, values = sources.read_rows(grids, columns, ids)
     lacks = {}
     if len(grids) > 1:
         sizes = [len(grid.rows) for grid in grids]
         rows["database"] = pd.Series(np.repeat(_short_names(grids), sizes), name="file")
     for column in with_use(columns, "database"):
         values[column.name] = column.categories()
-        rows["database"] = values[column.name].astype("str").fillna("unknown")
+        rows["database"] = (
+            pd.Series(values[column.name], name=column.name).astype("str").fillna("unknown")
+        )
     for column in with_use(columns, "groups"):
         rows["groups"] = _groups(column)
     for column in with_use(columns, "target"):
@@ -51,11 +52,10 @@ def read_tables(paths: Sequence[Path], options: Options) -> Dataset:
         rows["y"] = values[column.name] = labels.read_labels(column, as_written)
         lacks["without a label"] = rows["y"].isna()
         _check_target(column, rows["y"], None if as_written else rows.get("database"))
-    for column in with_use(columns, "text"):
-        rows["X"] = sources.texts_of(column)
+    if with_use(columns, "text"):
         lacks["without text"] = rows["X"] == ""
-    for column in with_use(columns, FEATURE, "target") if "database" in rows else ():
-        if column.field.kind == CATEGORY:
+    for column in with_use(columns, "feature", "target") if "database" in rows else ():
+        if column.field.kind == "category":
             labels.note_lone_categories(
                 column, labels.count_by_site(values[column.name], rows["database"])
             )
