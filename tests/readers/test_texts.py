@@ -81,3 +81,8 @@ def test_text_beside_other_features_is_a_corpus_only_if_asked(tmp_path):
 def test_a_folder_that_cannot_be_used(tmp_path, files, cause):
     with pytest.raises(InputError, match=cause):
         load(write(tmp_path, files))
+
+
+def test_a_slip_in_a_column_that_a_corpus_does_not_use_stops_nothing(tmp_path):
+    table = TABLE.assign(stars=[1.5, 2, 3, "many"]).to_csv(index=False)
+    assert len(load(write(tmp_path, {"t.csv": table}) / "t.csv", "topic", text=True)) == 4

@@ -37,7 +37,7 @@ def read_delimited(file: str, content: bytes, suffix: str, options: Options) -> 
     if b"\r" in content:
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     files.check_bytes(file, len(content))
-    separator, width = _dialect(content, suffix, options.separator)
+    separator, width = _dialect(content, suffix, options)
     files.check_shape(file, lines := content.count(b"\n"), width)
 
     regular = _regular(content, separator)
@@ -102,12 +102,13 @@ def _padded(
     return pa.concat_tables([table, rest], promote_options="default").take(order), lengths
 
 
-def _dialect(content: bytes, suffix: str, given: str | None) -> tuple[str, int]:
+def _dialect(content: bytes, suffix: str, options: Options) -> tuple[str, int]:
     """The separator that gives most of the first rows the same number of fields, and the number."""
     lines = content[: content.find(b"\n", 2**18) + 1 or None].split(b"\n")
     start = b"\n".join([line for line in lines if line.strip()][:300])
     bare = re.sub(_QUOTED, b"", start)
-    found = [((0.25, 0, 0), given or ("\t" if suffix == ".tsv" else ","), 1)]
+    given = options.separator
+    found = [((0.25, False, 0, 0), given or ("\t" if suffix == ".tsv" else ","), 1)]
     for separator in (each for each in given or _SEPARATORS if each.encode() in bare):
         single, rows = _parse(_regular(start, separator), separator, 1, quotes=True)
         lengths = Counter(row.actual_columns for row in rows)
@@ -118,9 +119,8 @@ def _dialect(content: bytes, suffix: str, given: str | None) -> tuple[str, int]:
             most = 0.5 if re.search(rb"\t|\D,|,\D", bare) else 1
             share = min(share, most) if share > 0.6 and suffix not in (".csv", ".tsv") else 0
         # Commas and bars also turn up inside numbers, codes and sentences.
-        found.append(
-            ((share, {"\t": 2, ";": 1, " ": -1}.get(separator, 0), width), separator, width)
-        )
+        rank = {"\t": 2, ";": 1, " ": -1}.get(separator, 0)
+        found.append(((share, width in options.expected.widths, rank, width), separator, width))
     return max(found, key=lambda each: each[0])[1:]
 
 

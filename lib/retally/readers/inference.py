@@ -33,7 +33,7 @@ _DATE_NAME = re.compile(
     r"(?i)(^|[\W_])(?<!\w[\W_](to|at|on|by)[\W_])(date|timestamp|datetime|dob)($|[\W_])"
 )
 # A spreadsheet's days, yyyymmdd, and Unix time in seconds and in milliseconds.
-_DATE_RANGES = (1e4, 6e4), (1900_0101, 2100_0101), (5e8, 4e9), (5e11, 4e12)
+_DATES = (1e4, 6e4), (1900_0101, 2100_0101), (5e8, 4e9), (5e11, 4e12)
 _PAIR = re.compile(r"[1-9]\d?\d? ?/ ?[1-9]\d?\d?( ?[a-zA-Z]+)?")
 _MEASUREMENT = re.compile(r"\W{0,3}\d.{0,30}")
 # Serial and telephone numbers, seats and plates open with a digit too.
@@ -83,9 +83,9 @@ def _are_numbers(column: Column) -> bool:
             numbers[word] = count
         elif word not in GAPS_AMONG_NUMBERS:
             words[word] = count
-    # Doses of 25% and 50% are levels, and 1001A may be an id.
+    # Doses of 25% and 50% are levels, and an id may be 1001A.
     are_levels = len(numbers) <= min(5, sum(numbers.values()) / 2)
-    if not numbers or (unit and (are_levels or ID_NAME.search(column.name))):
+    if not numbers or (unit and are_levels) or ((unit or words) and ID_NAME.search(column.name)):
         return False
     share = sum(words.values()) / (sum(words.values()) + sum(numbers.values()))
     # "1, 2, 3, 4+" is a scale, and "1601, A/5 21171, PC 17599, ..." are codes.
@@ -115,12 +115,8 @@ def _kind_of_numbers(column: Column, is_unnamed_first: bool) -> Kind:
     low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
     if np.isnan(low):
         return "empty"
-    may_be_date = "number" not in column.declared and low >= _DATE_RANGES[0][0]
-    if (
-        may_be_date
-        and _DATE_NAME.search(name)
-        and any(a <= low and high < b for a, b in _DATE_RANGES)
-    ):
+    may_be_date = "number" not in column.declared and low >= _DATES[0][0]
+    if may_be_date and _DATE_NAME.search(name) and any(a <= low <= high < b for a, b in _DATES):
         return "date"
     if "number" not in column.declared:
         _check_no_codes_merge(column)
@@ -188,11 +184,8 @@ def _kind_of_words(column: Column) -> Kind:
     is_declared, text = "category" in column.declared, "".join(words)
     is_prose = text.count(" ") >= 3 * len(words) or len(_UNSPACED.findall(text)) >= 8 * len(words)
     are_measured = hardly_repeats and distinct > FEW and _measure(words)
-    if (
-        is_prose
-        and not are_measured
-        and (hardly_repeats or (distinct > 5 * FEW and not is_declared))
-    ):
+    are_many = hardly_repeats or (distinct > 5 * FEW and not is_declared)
+    if is_prose and are_many and not are_measured:
         return "free text"
     if are_measured and not all(map(str.isdecimal, words)):
         raise InputError(

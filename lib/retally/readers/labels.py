@@ -56,14 +56,14 @@ def _check_classes(column: Column) -> None:
         )
 
 
-def count_by_site(values: Any, sites: "pd.Series[str]") -> pd.DataFrame:
+def _count_by_site(values: Any, sites: "pd.Series[str]") -> pd.DataFrame:
     """How often each site has each category, without the sites that have none."""
     return pd.crosstab(sites.to_numpy(), np.asarray(values.astype(object)))
 
 
-def check_same_classes(column: Column, counts: pd.DataFrame) -> None:
+def check_same_classes(column: Column, y: Any, sites: "pd.Series[str]") -> None:
     """Refuse two common classes that never meet at a site, as yes and present would not."""
-    table = counts.to_numpy()
+    table = (counts := _count_by_site(y, sites)).to_numpy()
     present = table > 0
     sizes, share = table.sum(axis=0), table.sum(axis=0) / (table.sum(axis=1) @ present)
     common = np.flatnonzero((sizes >= FEW) | ((sizes > 1) & (share >= 0.2)))[:1000]
@@ -79,8 +79,9 @@ def check_same_classes(column: Column, counts: pd.DataFrame) -> None:
         )
 
 
-def note_lone_categories(column: Column, counts: pd.DataFrame) -> None:
+def note_lone_categories(column: Column, values: Any, sites: "pd.Series[str]") -> None:
     """Say which categories one site alone uses, since another may have its own word for them."""
+    counts = _count_by_site(values, sites)
     lone = counts.loc[:, (counts > 0).sum() == 1]
     for site, own in list(lone[lone.any(axis=1)].iterrows())[:5] if len(counts) > 1 else ():
         words = own.index[own > 0]

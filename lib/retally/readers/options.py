@@ -17,7 +17,7 @@ class Expected:
     categories: frozenset[str] = frozenset()
     code_page: str = "windows-1252"
     widths: tuple[int, ...] = ()
-    """Numbers of columns at which a file without a header keeps its empty ones."""
+    """Likely numbers of columns: those of training, with and without the target."""
     documents: bool = False
     """Whether a .txt file is one document rather than a table."""
 

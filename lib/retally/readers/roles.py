@@ -38,7 +38,7 @@ def decide(grids: list[Grid], options: Options, lacking: dict[str, str]) -> list
     for name, file in lacking.items():
         if fields[name].use != "left out":
             raise InputError(f"{file} lacks the column {name!r}, the {fields[name].use}.")
-    columns = [_decided(column, first) for column in gather(grids, fields.values())]
+    columns = [_decided(column, first, options) for column in gather(grids, fields.values())]
     if options.text is not False and not with_use(columns, "text"):
         _choose_text(columns, is_asked=bool(options.text))
     if options.groups is not False and not with_use(columns, "groups"):
@@ -77,7 +77,7 @@ def _given_fields(grid: Grid, options: Options) -> dict[str, Field]:
     return fields
 
 
-def _decided(column: Column, grid: Grid) -> Column:
+def _decided(column: Column, grid: Grid, options: Options) -> Column:
     field = column.field
     if field.kind == "number":
         field.unit = usual_unit(column)
@@ -85,7 +85,12 @@ def _decided(column: Column, grid: Grid) -> Column:
     if is_unnamed and grid.has_header and not field.kind and column.gaps > 9 * column.tally[1]:
         column.note("left out, as it has no name and is nearly empty.")
         field.kind = "empty"
-    field.kind = field.kind or infer_kind(column, is_unnamed and column.name == "x0")
+    try:
+        field.kind = field.kind or infer_kind(column, is_unnamed and column.name == "x0")
+    except InputError:
+        if options.text is None or options.text is False:
+            raise
+        field.kind = "dropped"  # A corpus has no use for the numbers beside its texts.
     if field.kind != "category":
         return column
     field.exact |= "category" in column.declared

@@ -112,15 +112,10 @@ def _glimpse(column: Column, values: Any) -> tuple[int | str, str]:
         return "", ""
     if values is None:
         return column.gaps, ""
+    gaps = int(pd.isna(values).sum())
     if values.dtype == float:
-        return int(
-            np.isnan(values).sum()
-        ), f"{np.fmin.reduce(values):g} to {np.fmax.reduce(values):g}"
-    levels = sorted(
-        values.categories.tolist()
-        if isinstance(values, pd.Categorical)
-        else values.dropna().unique()
-    )
+        return gaps, f"{np.fmin.reduce(values):g} to {np.fmax.reduce(values):g}"
+    levels = sorted(pd.Categorical(values).categories.tolist())
     # A long list of categories may be one of people.
     is_short = len(levels) <= 2 * FEW or column.field.use == "target"
-    return int(values.isna().sum()), f"{len(levels):,}" + f": {quoted(levels, most=4)}" * is_short
+    return gaps, f"{len(levels):,}" + f": {quoted(levels, most=4)}" * is_short

@@ -41,10 +41,8 @@ def read_tables(paths: Sequence[Path], options: Options) -> Dataset:
         sizes = [len(grid.rows) for grid in grids]
         rows["database"] = pd.Series(np.repeat(_short_names(grids), sizes), name="file")
     for column in with_use(columns, "database"):
-        values[column.name] = column.categories()
-        rows["database"] = (
-            pd.Series(values[column.name], name=column.name).astype("str").fillna("unknown")
-        )
+        sites = values[column.name] = column.categories()
+        rows["database"] = pd.Series(sites, name=column.name).astype("str").fillna("unknown")
     for column in with_use(columns, "groups"):
         rows["groups"] = _groups(column)
     for column in with_use(columns, "target"):
@@ -56,9 +54,7 @@ def read_tables(paths: Sequence[Path], options: Options) -> Dataset:
         lacks["without text"] = rows["X"] == ""
     for column in with_use(columns, "feature", "target") if "database" in rows else ():
         if column.field.kind == "category":
-            labels.note_lone_categories(
-                column, labels.count_by_site(values[column.name], rows["database"])
-            )
+            labels.note_lone_categories(column, values[column.name], rows["database"])
 
     rows = _set_aside(grids, rows, lacks)
     for column in columns:
@@ -102,7 +98,7 @@ def _check_target(column: Column, y: "pd.Series[Any]", sites: "pd.Series[str] | 
             "nothing to tell apart."
         )
     if sites is not None and y.nunique():
-        labels.check_same_classes(column, labels.count_by_site(y, sites))
+        labels.check_same_classes(column, y, sites)
 
 
 def _set_aside(grids: list[Grid], rows: dict[str, Any], lacks: dict[str, Any]) -> dict[str, Any]:

@@ -43,7 +43,7 @@ def parse(cell: str) -> Number | None:
     """The number that a cell such as '0.7625', '76,25 %' or '76.25* ± 1.2' opens with."""
     bare = _MARKUP.sub("", fold(cell.replace("·", "."))).strip(" _")
     number = parse_number(digits := _TAIL.sub("", bare))
-    if not number or number.unit or not abs(float(min(number.by_mark.values()))) < 1e20:
+    if not number or number.unit or re.search(r"e[+-]?\d{3}|\d{61}|\d ", digits):
         return None
     # No accuracy reaches a thousand, so a comma is a decimal mark.
     if not (plain := number.by_mark.get("," if "," in digits else ".")):
