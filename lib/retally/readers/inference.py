@@ -147,7 +147,7 @@ def _kind_of_numbers(column: Column, is_unnamed_first: bool) -> Kind:
 def _check_no_codes_merge(column: Column) -> None:
     """Stop where one file often has both 250.1 and 250.10, or 01 and 1."""
     start = column.numbers[:1000]
-    if (distinct := len(pd.unique(start))) > len(start) / 3:
+    if (distinct := len(set(start.tolist()))) > len(start) / 3:
         return
     if len(counts := Counter(column.parts[0][1][:1000].to_pylist())) <= distinct:
         return

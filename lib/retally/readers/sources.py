@@ -106,13 +106,13 @@ def _notes_on(grid: Grid) -> Iterable[str]:
         yield f"{grid.file} is read as windows-1252; the option encoding sets another."
 
 
-def _glimpse(column: Column, values: Any) -> tuple[int | str, str]:
+def _glimpse(column: Column, values: Any) -> tuple[Any, str]:
     """A column's gaps, and its range or first categories. Ids and texts stay out of reports."""
     if column.field.kind == "dropped":
         return "", ""
     if values is None:
         return column.gaps, ""
-    gaps = int(pd.isna(values).sum())
+    gaps = np.count_nonzero(np.isnan(values) if values.dtype == float else values.isna())
     if values.dtype == float:
         return gaps, f"{np.fmin.reduce(values):g} to {np.fmax.reduce(values):g}"
     levels = sorted(pd.Categorical(values).categories.tolist())
