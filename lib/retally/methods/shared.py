@@ -44,6 +44,15 @@ def generator(random_state: Any) -> np.random.Generator:
     return np.random.default_rng(check_random_state(random_state).randint(2**31))
 
 
+def seeded(model: Any, seed: int) -> Any:
+    """A fresh copy of `model` in which every unset `random_state` is `seed`."""
+    from sklearn.base import clone
+
+    settings = model.get_params()
+    unset = [name for name in settings if name.endswith("random_state") and settings[name] is None]
+    return clone(model).set_params(**dict.fromkeys(unset, seed))
+
+
 def stratified_sample(labels: Integers, share: float, rng: np.random.Generator) -> Flags:
     """Choose a share of each class: never all its rows, and at least one if it can spare one."""
     chosen = np.zeros(len(labels), dtype=bool)

@@ -6,7 +6,11 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
-from retally.methods.dynamic.closed_form import UNSURE, NeighbourVote, held_out_answers, knn_answers
+from retally.methods.dynamic.closed_form import (
+    NeighbourVote,
+    held_out_probabilities,
+    knn_probabilities,
+)
 from retally.methods.dynamic.neighbours import Neighbours
 
 LEARNERS = [
@@ -31,10 +35,15 @@ def test_a_formula_says_what_refitting_says(learner, n_folds, coarse):
     if coarse:
         X = np.column_stack([X.round(), np.arange(40) == 9, np.ones(40)])
     folds = np.arange(40) % n_folds
-    quick = held_out_answers(learner, X, y, folds)
-    literal = cross_val_predict(learner, X, y, cv=PredefinedSplit(folds))
-    sure = quick != UNSURE
-    assert quick[sure].tolist() == literal[sure].tolist()
+    quick = held_out_probabilities(learner, X, y, folds)
+    literal = np.zeros((40, 5))
+    for train, test in PredefinedSplit(folds).split():
+        fitted = clone(learner).fit(X[train], y[train])
+        literal[np.ix_(test, fitted.classes_)] = fitted.predict_proba(X[test])
+    sure = ~np.isnan(quick[:, 0])
+    answers = cross_val_predict(learner, X, y, cv=PredefinedSplit(folds))
+    assert quick[sure].argmax(axis=1).tolist() == answers[sure].tolist()
+    np.testing.assert_allclose(quick[sure], literal[sure], atol=1e-6)
     assert coarse or sure.mean() > 0.9
 
 
@@ -50,13 +59,13 @@ def test_a_formula_says_what_refitting_says(learner, n_folds, coarse):
 )
 def test_other_settings_are_refitted(learner):
     X = np.random.default_rng(0).random((20, 2))
-    assert (held_out_answers(learner, X, np.arange(20) % 2, np.arange(20)) == UNSURE).all()
+    assert np.isnan(held_out_probabilities(learner, X, np.arange(20) % 2, np.arange(20))).all()
 
 
 def test_both_neighbour_votes_equal_scikit_learn_on_new_rows():
     rng = np.random.default_rng(1)
     X, y, queries = rng.random((300, 3)), rng.integers(3, size=300), rng.random((99, 3))
     theirs = clone(KNeighborsClassifier(4)).fit(X, y)
-    assert (knn_answers(Neighbours(X), y, queries, 4) == theirs.predict(queries)).all()
+    assert (knn_probabilities(Neighbours(X), y, queries, 4) == theirs.predict_proba(queries)).all()
     ours = NeighbourVote(4).fit(X, y)
     np.testing.assert_allclose(ours.predict_proba(queries), theirs.predict_proba(queries))

@@ -114,7 +114,9 @@ def test_a_corrupted_region_is_found_and_pooling_is_beaten(rows):
     assert (aside["label"] != LABELS[aside["row"]]).mean() > 0.8
     disputes = labelled(model)
     truth = LABELS[disputes["rows"].str.extract(r"(\d+)")[0].astype(int)]
-    assert (disputes["kept_label"] == truth.astype(str)).mean() > 0.8
+    settled = disputes["kept_label"] != "(disputed)"
+    assert settled.mean() > 0.7
+    assert (disputes["kept_label"] == truth.astype(str))[settled].all()
 
 
 def test_clean_databases_lose_no_object():

@@ -8,6 +8,7 @@ import pytest
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, ShuffleSplit, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
@@ -18,6 +19,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 from retally import load
+from retally.evidence.scoring import seeded
 from retally.methods.dynamic import (
     CompetenceAreaClassifier,
     DynamicIntegrationClassifier,
@@ -191,3 +193,25 @@ def test_a_grid_search_tunes_a_learner_by_its_name(kind):
 def test_a_class_or_a_regressor_is_no_learner(learner):
     with pytest.raises(ValueError, match="not a classifier"):
         DynamicIntegrationClassifier([learner]).fit([[0], [1], [2]], [0, 1, 1])
+
+
+@pytest.mark.parametrize(
+    "kind", [DynamicIntegrationClassifier, CompetenceAreaClassifier, MultiDatabaseClassifier]
+)
+def test_a_seed_reaches_the_learners_that_have_none(kind):
+    nested = make_pipeline(RandomForestClassifier(2))
+    model = kind({"nested": nested, "set": POOL[0]}, cv=2, random_state=None)
+    first, again, other = (seeded(model, seed).fit(X, Y) for seed in (1, 1, 2))
+    assert (first.predict_proba(QUERIES) == again.predict_proba(QUERIES)).all()
+    assert (first.predict_proba(QUERIES) != other.predict_proba(QUERIES)).any()
+    assert first.estimators_["set"].random_state == 0
+    assert nested[0].random_state is None
+
+
+def test_an_explanation_displays_every_query_column_and_neighbour(model):
+    why = model.explain(QUERIES)
+    with pd.option_context("display.max_rows", 5, "display.max_columns", 3):
+        shown = repr(why), why._repr_html_()
+    for text in shown:
+        assert "..." not in text
+        assert all(words in text for words in [*why.to_frame(), *why.to_frame()["neighbours"]])

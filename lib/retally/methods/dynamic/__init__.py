@@ -3,7 +3,7 @@
 from retally.methods.dynamic.areas import CompetenceAreaClassifier, CompetenceAreas
 from retally.methods.dynamic.databases import MultiDatabaseClassifier
 from retally.methods.dynamic.integration import DynamicIntegrationClassifier, Explanation
-from retally.methods.dynamic.intersection import shared_objects
+from retally.methods.dynamic.matching import shared_objects
 from retally.methods.dynamic.pool import default_pool
 
 __all__ = [

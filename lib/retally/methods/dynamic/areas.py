@@ -7,10 +7,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.cluster import KMeans
 
 from retally.methods.columns import AcceptsTables, TableEncoder, read_labels, read_table
+from retally.methods.dynamic.calibration import Calibration, calibration_rows
 from retally.methods.dynamic.folds import make_folds
 from retally.methods.dynamic.integration import select
 from retally.methods.dynamic.neighbours import Neighbours
-from retally.methods.dynamic.pool import Pool, TunesLearners
+from retally.methods.dynamic.pool import Pool, TunesLearners, take
 from retally.methods.shared import Floats, Integers
 
 
@@ -51,7 +52,7 @@ class CompetenceAreaClassifier(TunesLearners, AcceptsTables, ClassifierMixin, Ba
     n_clusters : int
         The number of areas.
     random_state : int, optional
-        Seeds k-means.
+        Seeds k-means, and the learners whose own `random_state` is unset.
 
     Attributes
     ----------
@@ -91,10 +92,13 @@ class CompetenceAreaClassifier(TunesLearners, AcceptsTables, ClassifierMixin, Ba
         codes = read_table(self, X, reset=True)
         labels = read_labels(self, codes, y)
         folds = make_folds(self.cv, codes, labels, groups)
-        self.pool_ = Pool(self.estimators, X, labels, self.classes_, self.n_jobs)
+        self.pool_ = Pool(self, X, labels, self.classes_)
         self.estimators_ = self.pool_.learners
-        performance = self.pool_.held_out(X, folds) != labels[:, None]
+        answers, opinions = self.pool_.held_out(X, folds)
+        performance = answers != labels[:, None]
         self.areas_ = CompetenceAreas(X, performance, self.n_clusters, self.random_state)
+        rows = calibration_rows(labels)
+        self.calibration_ = Calibration(opinions[rows], self._say(take(X, rows)), labels[rows])
         return self
 
     def predict(self, X: Any) -> Any:
@@ -104,6 +108,10 @@ class CompetenceAreaClassifier(TunesLearners, AcceptsTables, ClassifierMixin, Ba
         return self.classes_[self.pool_.answers(X)[np.arange(len(chosen)), chosen]]
 
     def predict_proba(self, X: Any) -> Floats:
-        """That learner's probabilities."""
-        read_table(self, X, reset=False)
-        return self.pool_.chosen_probabilities(self.areas_.chosen(X), X)
+        """Class probabilities, calibrated on held-out rows, that rank `predict`'s class first."""
+        answers = self.predict(X)
+        best = np.searchsorted(self.classes_, answers)
+        return self.calibration_.probabilities(self.pool_.opinions(X), self._say(X), best)
+
+    def _say(self, X: Any) -> Floats:
+        return np.eye(len(self.estimators_))[self.areas_.chosen(X)]

@@ -1,12 +1,13 @@
-"""The answers of common learners, computed without refitting them for every fold.
+"""The class probabilities of common learners, computed without refitting them for every fold.
 
-Each function gives what the literal loop would, or `UNSURE` for a row where rounding or a tie
+Each function gives what the literal loop would, or NaN for a row whose answer rounding or a tie
 could decide. The caller refits for those rows, so a formula changes time and never a result.
 """
 
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.naive_bayes import GaussianNB
@@ -15,7 +16,6 @@ from sklearn.neighbors import KNeighborsClassifier
 from retally.methods.dynamic.neighbours import Neighbours
 from retally.methods.shared import Floats, Integers, tally
 
-UNSURE = -1
 MARGIN = 1e-6
 
 
@@ -34,8 +34,8 @@ class NeighbourVote(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Floats) -> Floats:
         """Each class's share of the neighbours."""
-        votes = _votes(self.labels_, self.index_.nearest(X, self.n_neighbors, None, self.n_jobs)[1])
-        return np.asarray(votes / votes.sum(axis=1, keepdims=True))
+        rows = self.index_.nearest(X, self.n_neighbors, None, self.n_jobs)[1]
+        return _shares(self.labels_, rows)
 
     def predict(self, X: Floats) -> Any:
         """The most frequent class among the neighbours."""
@@ -51,42 +51,42 @@ def is_plain_knn(learner: Any) -> bool:
     )
 
 
-def knn_answers(
+def knn_probabilities(
     index: Neighbours,
     y: Integers,
     X: Floats,
     k: int,
     folds: Integers | None = None,
     n_jobs: int | None = None,
-) -> Integers:
+) -> Floats:
     """What a plain k-NN on the rows of `index` says about `X`, or about its own held-out rows.
 
     Asking scikit-learn instead about doubles the time of a pool's jackknife and of its answers.
     """
     if index.size <= k:
-        return np.full(len(X), UNSURE)
+        return np.full((len(X), y.max() + 1), np.nan)
     distances, rows = index.nearest(X, k + 1, None if folds is None else (folds, folds), n_jobs)
     # scikit-learn expands the square, so its rounding grows with the rows' length.
     rounding = 1e-12 * ((X**2).sum(axis=1) + distances[:, k] ** 2)
     clear = distances[:, k] ** 2 > distances[:, k - 1] ** 2 + rounding
-    return np.where(clear, _votes(y, rows[:, :k]).argmax(axis=1), UNSURE)
+    return np.where(clear[:, None], _shares(y, rows[:, :k]), np.nan)
 
 
-def held_out_answers(
+def held_out_probabilities(
     learner: Any, X: Floats, y: Integers, folds: Integers, n_jobs: int | None = None
-) -> Integers:
+) -> Floats:
     """What `learner`, trained on the other folds, says about each row."""
     if type(learner) is NeighbourVote:
         rows = Neighbours(X).nearest(X, learner.n_neighbors, (folds, folds), n_jobs)[1]
-        return np.where(rows[:, 0] < 0, UNSURE, _votes(y, rows).argmax(axis=1))
+        return _shares(y, rows)
     if is_plain_knn(learner):
-        return knn_answers(Neighbours(X), y, X, learner.n_neighbors, folds, n_jobs)
+        return knn_probabilities(Neighbours(X), y, X, learner.n_neighbors, folds, n_jobs)
     if type(learner) is GaussianNB and learner.priors is None:
         jackknife, refit = _naive_bayes_jackknife, _naive_bayes
     elif _is_plain_discriminant(learner):
         jackknife, refit = _discriminant_jackknife, _discriminant
     else:
-        return np.full(len(X), UNSURE)
+        return np.full((len(X), y.max() + 1), np.nan)
     alone = (np.bincount(folds)[folds] == 1) & (np.bincount(y)[y] > 2)
     X = X - X.mean(axis=0)
     with np.errstate(all="ignore"):
@@ -100,7 +100,7 @@ def held_out_answers(
                 scores[np.ix_(test, classes)] = refit(learner, train, X[test])
         best = np.sort(np.column_stack([scores, np.full(len(X), -np.inf)]), axis=1)
         clear = best[:, -1] - best[:, -2] > MARGIN * (1 + np.abs(best[:, -1]))
-    return np.where(clear, scores.argmax(axis=1), UNSURE)
+        return np.where(clear[:, None], softmax(scores, axis=1), np.nan)
 
 
 def _is_plain_discriminant(learner: Any) -> bool:
@@ -113,8 +113,10 @@ def _is_plain_discriminant(learner: Any) -> bool:
     )
 
 
-def _votes(y: Integers, rows: Integers) -> Floats:
-    return tally(y[rows], int(y.max()) + 1, rows >= 0)
+def _shares(y: Integers, rows: Integers) -> Floats:
+    """Each class's share of the neighbours in `rows`; NaN where there are none."""
+    votes = tally(y[rows], int(y.max()) + 1, rows >= 0)
+    return np.asarray(votes / np.where(rows[:, :1] < 0, np.nan, votes.sum(axis=1, keepdims=True)))
 
 
 def _naive_bayes(learner: GaussianNB, train: list[Floats], X: Floats) -> Floats:

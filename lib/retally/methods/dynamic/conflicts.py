@@ -9,10 +9,22 @@ import numpy as np
 import pandas as pd
 
 from retally.methods.dynamic.intersection import Records
-from retally.methods.dynamic.resolution import Opinions, Resolution
+from retally.methods.dynamic.resolution import EVIDENCE, Opinions, Resolution
 from retally.methods.shared import Flags, Integers
 
 KINDS = ("none", "competence", "data", "both")
+REGION_COLUMNS = (
+    "database",
+    "against",
+    "where",
+    "z",
+    "blamed",
+    "evidence",
+    "labels",
+    "other_labels",
+    "rows",
+    "set_aside",
+)
 
 
 def competence_conflicts(opinions: Opinions) -> tuple[Flags, Flags]:
@@ -51,15 +63,73 @@ class Names:
     classes: Any
     rows: Any
     """For each record, its value in a key column, or else its label in the index of `X`."""
-    source: Integers
+    ids: pd.Series | None
+    """For each record, the user's id."""
 
-    def record(self, position: int) -> str:
-        """One record, so that the user can look it up."""
-        return f"row {self.rows[position]} of {self.databases[self.source[position]]}"
+    @property
+    def in_order(self) -> list[int]:
+        """The databases, by name."""
+        return sorted(range(len(self.databases)), key=lambda s: str(self.databases[s]))
+
+    def by_database(self, texts: list[Any]) -> list[str]:
+        """Join each database's list of texts into one list, as in "north: a; south: b"."""
+        columns = [
+            [f"{self.databases[s]}: {t}" if t else "" for t in texts[s]] for s in self.in_order
+        ]
+        return ["; ".join(filter(None, row)) for row in zip(*columns, strict=True)]
+
+
+def _listed(values: Any, among: Flags, records: Records, objects: Integers) -> list[str]:
+    """For each of `objects`, the distinct `values` of its records in `among`."""
+    found: dict[int, dict[str, None]] = {int(o): {} for o in objects}
+    listed = among & np.isin(records.objects, objects) & ~np.asarray(pd.isna(values))
+    for o, value in zip(records.objects[listed].tolist(), values[listed], strict=True):
+        found[o][str(value)] = None
+    return [", ".join(words) for words in found.values()]
+
+
+def _each(values: Any, records: Records, objects: Integers) -> list[list[str]]:
+    """`_listed` for each database."""
+    sources = range(len(records.holds))
+    return [_listed(values, records.source == s, records, objects) for s in sources]
+
+
+def _kept_labels(
+    records: Records, resolution: Resolution, names: Names, objects: Integers
+) -> list[str]:
+    kept = _listed(names.classes[records.labels], resolution.kept, records, objects)
+    unsettled = resolution.settled_by[objects] == "nothing"
+    return ["(disputed)" if u else k or "(set aside)" for k, u in zip(kept, unsettled, strict=True)]
+
+
+def dispute_table(records: Records, resolution: Resolution, names: Names) -> pd.DataFrame:
+    """One row for each object with a disputed label, led by the user's id."""
+    objects = np.flatnonzero(records.disputed)
+    labels = _each(names.classes[records.labels], records, objects)
+    table = pd.DataFrame(
+        {f"label in {names.databases[s]}": labels[s] for s in names.in_order}
+        | {
+            "kept_label": _kept_labels(records, resolution, names, objects),
+            "settled_by": resolution.settled_by[objects],
+            "rows": names.by_database(_each(names.rows, records, objects)),
+        },
+        index=pd.Index(objects, name="object"),
+    )
+    if names.ids is not None:
+        ids = names.ids.groupby(records.objects)
+        # An id that is each database's own needs the database's name to mean anything.
+        common = (ids.nunique(dropna=False)[objects] == 1).all()
+        own = names.by_database(_each(names.ids.to_numpy(), records, objects))
+        table.insert(0, names.ids.name, ids.first()[objects] if common else own, True)
+    return table
 
 
 def conflict_table(
-    intersection: pd.DataFrame, records: Records, opinions: Opinions, kept: Flags, names: Names
+    intersection: pd.DataFrame,
+    records: Records,
+    opinions: Opinions,
+    resolution: Resolution,
+    names: Names,
 ) -> pd.DataFrame:
     """The conflicts in words: disputed labels first, then choices that change the answer."""
     table = intersection[intersection["kind"] != "none"]
@@ -67,19 +137,6 @@ def conflict_table(
     table = table.iloc[np.argsort(-urgency, kind="stable")]
     objects = table.index.to_numpy()
     classes = np.array([str(c) for c in names.classes], dtype=object)
-    labels = classes[records.labels]
-
-    def of_records(values: Any, among: Flags) -> list[str]:
-        found: dict[int, dict[str, None]] = {int(o): {} for o in objects}
-        listed = among & np.isin(records.objects, objects)
-        for o, value in zip(records.objects[listed].tolist(), values[listed], strict=True):
-            found[o][str(value)] = None
-        return [", ".join(words) for words in found.values()]
-
-    def by_database(texts: list[Any]) -> list[str]:
-        order = sorted(range(len(texts)), key=lambda s: str(names.databases[s]))
-        columns = [[f"{names.databases[s]}: {t}" if t else "" for t in texts[s]] for s in order]
-        return ["; ".join(filter(None, row)) for row in zip(*columns, strict=True)]
 
     def learners(best: Flags) -> Any:
         words = np.where(best, np.array([f"{name}, " for name in names.learners], dtype=object), "")
@@ -87,26 +144,45 @@ def conflict_table(
 
     sources, covers = range(len(names.databases)), opinions.covers[:, objects]
     return table.assign(
-        rows=by_database([of_records(names.rows, records.source == s) for s in sources]),
-        labels=by_database([of_records(labels, records.source == s) for s in sources]),
-        kept_label=[label or "(set aside)" for label in of_records(labels, kept)],
-        best_learners=by_database(
+        rows=names.by_database(_each(names.rows, records, objects)),
+        labels=names.by_database(_each(classes[records.labels], records, objects)),
+        kept_label=_kept_labels(records, resolution, names, objects),
+        best_learners=names.by_database(
             [np.where(covers[s], learners(opinions.best[s, objects]), "") for s in sources]
         ),
-        answers=by_database(
+        answers=names.by_database(
             [np.where(covers[s], classes[opinions.answer[s, objects]], "") for s in sources]
         ),
     )
 
 
 def region_table(records: Records, resolution: Resolution, names: Names) -> pd.DataFrame:
-    """Where a database disagrees with the others, whether it is blamed, and what that cost it."""
+    """Where databases disagree, what each side says, and what that cost. It names no row."""
+
+    def shares(among: Flags) -> str:
+        found = np.bincount(records.labels[among]) / among.sum()
+        commonest = np.argsort(-found, kind="stable")[: min(np.count_nonzero(found), 3)]
+        return ", ".join(f"{names.classes[c]} {found[c]:.0%}" for c in commonest)
+
     rows = []
     for found in resolution.findings:
-        own = (records.source == found.source) & found.region.inside[records.objects]
-        name, lost = names.databases[found.source], (own & resolution.distrusted).sum()
-        rows.append((name, found.region.where, found.region.z, found.blamed, own.sum(), lost))
-    return pd.DataFrame(rows, columns=["database", "where", "z", "blamed", "rows", "set_aside"])
+        inside = found.region.inside[records.objects]
+        own = inside & (records.source == found.source)
+        rows.append(
+            {
+                "database": names.databases[found.source],
+                "against": ", ".join(sorted(str(names.databases[s]) for s in found.against)),
+                "where": found.region.where,
+                "z": found.region.z,
+                "blamed": found.evidence != "none",
+                "evidence": EVIDENCE[found.evidence],
+                "labels": shares(own),
+                "other_labels": shares(inside & np.isin(records.source, found.against)),
+                "rows": own.sum(),
+                "set_aside": (own & resolution.distrusted).sum(),
+            }
+        )
+    return pd.DataFrame(rows, columns=REGION_COLUMNS).astype({"blamed": bool})
 
 
 def set_aside_table(records: Records, resolution: Resolution, names: Names) -> pd.DataFrame:

@@ -19,7 +19,8 @@ from retally.methods.dynamic.integration import (
     select,
     vote_weights,
 )
-from retally.methods.dynamic.intersection import Records, coverage, shared_objects
+from retally.methods.dynamic.intersection import Records, coverage
+from retally.methods.dynamic.matching import match_objects
 from retally.methods.dynamic.pool import Pool, TunesLearners, take
 from retally.methods.dynamic.regions import Candidates
 from retally.methods.dynamic.resolution import Opinions, resolve
@@ -33,23 +34,31 @@ class MultiDatabaseClassifier(TunesLearners, AcceptsTables, ClassifierMixin, Bas
     object with different labels. A *competence conflict* is an object on which two databases
     that cover it have no best learner in common. Those definitions follow the paper; the
     remedy is our reconstruction. Labels are settled, a database's contradicted rows are set
-    aside in regions where it is unreliable, and one competence map is made from the rest,
-    each object counted once. Exact copies of a database are ignored.
+    aside in regions where the evidence shows it to be wrong, and one competence map is made from
+    the rest, each object counted once. Where nothing tells who is right, both sides stay. Exact
+    copies of a database are ignored.
 
     Parameters
     ----------
-    estimators, n_neighbors, strategy, weights, metric, cv, n_jobs
+    estimators, n_neighbors, strategy, weights, metric, cv, n_jobs, random_state
         As in `DynamicIntegrationClassifier`, for each database and for the final model.
+    trusted : a database's name, optional
+        Whose labels win a dispute.
 
     Attributes
     ----------
+    disputes_ : DataFrame
+        One row an object with a disputed label: its id, its label in each database, the
+        `kept_label`, what it was `settled_by`, and its `rows`.
     conflicts_ : DataFrame
         One row an object in conflict: its `kind`, `rows` and `labels` in each database, the
         `kept_label`, each database's `best_learners` and `answers`, and `changes_answer`.
     intersection_ : DataFrame
         Every object in the intersection, with or without a conflict.
     regions_, set_aside_ : DataFrame
-        Where a database disagrees with the others, and the rows that were set aside there.
+        Where databases disagree and what each side says, and the rows that were set aside there.
+    key_ : str or None
+        The column of `ids` by which objects were matched.
     objects_, kept_, distrusted_ : ndarray of shape (rows,)
         Each row's object, whether it trains the final model, and whether a region set it aside.
     databases_ : dict
@@ -68,9 +77,8 @@ class MultiDatabaseClassifier(TunesLearners, AcceptsTables, ClassifierMixin, Bas
     >>> X = {"north": iris.X[:100], "south": iris.X[50:]}
     >>> y = {"north": iris.y[:100], "south": iris.y[50:].copy()}
     >>> y["south"].loc[60] = "virginica"
-    >>> found = MultiDatabaseClassifier().fit(X, y).conflicts_.iloc[0]
-    >>> found["rows"], found["labels"], found["kept_label"]
-    ('north: 60; south: 60', 'north: versicolor; south: virginica', 'versicolor')
+    >>> MultiDatabaseClassifier(trusted="north").fit(X, y).disputes_.iloc[0].tolist()
+    ['versicolor', 'virginica', 'versicolor', 'trusted', 'north: 60; south: 60']
     """
 
     def __init__(
@@ -82,6 +90,8 @@ class MultiDatabaseClassifier(TunesLearners, AcceptsTables, ClassifierMixin, Bas
         metric: str = "heom",
         cv: Any = "auto",
         n_jobs: int | None = None,
+        random_state: Any = None,
+        trusted: Any = None,
     ) -> None:
         self.estimators = estimators
         self.n_neighbors = n_neighbors
@@ -90,22 +100,32 @@ class MultiDatabaseClassifier(TunesLearners, AcceptsTables, ClassifierMixin, Bas
         self.metric = metric
         self.cv = cv
         self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.trusted = trusted
 
     def fit(
-        self, X: Any, y: Any, database: Any = None, key: Any = None, groups: Any = None
+        self,
+        X: Any,
+        y: Any,
+        database: Any = None,
+        key: Any = None,
+        groups: Any = None,
+        ids: Any = None,
     ) -> Self:
         """Learn from stacked rows, or from dicts of tables and of labels by database name.
 
-        `database` names each row's database and `key` its object; without a key, identical
-        features make one object. Rows that share a value of `groups` are held out together.
-        Each of the three is one value a row, or the name of a column, which is then no feature.
-        The tables name a row by its key if that is a column, and otherwise by the index of `X`.
+        `database` names each row's database and `key` its object. Rows that share a value of
+        `groups` are held out together. Each of the three is one value a row, or the name of a
+        column, which is then no feature. `ids` is a DataFrame of columns that might be a key;
+        `shared_objects` says how rows are matched. The tables name a row by its key if that is
+        a column, and otherwise by the index of `X`.
         """
         self.ordered_columns_ = True
         if isinstance(X, Mapping) and not issparse(X):
             if database is not None:
                 raise ValueError("A dict of tables names the databases, so leave out database")
             X, y, database, self.ordered_columns_ = sources.stack(X, y)
+        key_name = key if isinstance(key, str) else getattr(key, "name", None)
         key_is_column = isinstance(key, str)
         X, per_row = sources.split_off(X, database=database, key=key, groups=groups)
         database, key, groups = per_row
@@ -113,15 +133,19 @@ class MultiDatabaseClassifier(TunesLearners, AcceptsTables, ClassifierMixin, Bas
         labels = read_labels(self, codes, y)
         X = X if isinstance(X, pd.DataFrame) else codes
         database = np.zeros(len(codes), dtype=int) if database is None else database
-        check_consistent_length(codes, database, key, groups)
+        ids = None if ids is None else pd.DataFrame(ids)
+        check_consistent_length(codes, database, key, groups, ids)
 
         members, twins = sources.distinct_databases(database, codes, labels, key)
         rows = np.concatenate(list(members.values()))
         source = np.repeat(np.arange(len(members)), [len(own) for own in members.values()])
-        table, keys = take(X, rows), None if key is None else np.asarray(key)[rows]
-        records = Records(source, shared_objects(table, source, keys), labels[rows])
-        groups = None if groups is None else np.asarray(groups)[rows]
-        together = sources.held_out_together(records, key is not None, groups)
+        record = np.empty(len(codes), dtype=np.intp)
+        record[rows] = np.arange(len(rows))
+        trusted = sources.trusted_source(self.trusted, database, source[record[twins]])
+        table, keys, ids, groups = (sources.rows_of(part, rows) for part in (X, key, ids, groups))
+        objects, self.key_ = match_objects(table, source, keys, ids)
+        records = Records(source, objects, labels[rows])
+        together = sources.held_out_together(objects, groups)
         table = sources.completed(table, records)
         y = self.classes_[records.labels]
         self.databases_ = {
@@ -132,7 +156,8 @@ class MultiDatabaseClassifier(TunesLearners, AcceptsTables, ClassifierMixin, Bas
         index = X.index.to_numpy() if isinstance(X, pd.DataFrame) else np.arange(len(X))
         learners = list(next(iter(self.databases_.values())).estimators_)
         row_names = keys if key_is_column else index[rows]
-        names = conflicts.Names(list(members), learners, self.classes_, row_names, source)
+        named_by = sources.naming_id(keys, key_name, ids, self.key_)
+        names = conflicts.Names(list(members), learners, self.classes_, row_names, named_by)
         firsts = np.unique(records.objects, return_index=True)[1]
         points = self.columns_.codes(take(table, firsts))
         covers = coverage(
@@ -140,8 +165,8 @@ class MultiDatabaseClassifier(TunesLearners, AcceptsTables, ClassifierMixin, Bas
         )
         opinions = self._opinions(take(table, firsts), records, covers)
         extrapolate = partial(self._extrapolate, table, y)
-        candidates = Candidates(points, self.columns_, lambda o: names.record(firsts[o]))
-        resolution = resolve(records, opinions, candidates, extrapolate)
+        candidates = Candidates(points, self.columns_)
+        resolution = resolve(records, opinions, candidates, extrapolate, trusted)
         kept = resolution.kept
         if len(members) == 1:
             (self.model_,) = self.databases_.values()
@@ -150,12 +175,11 @@ class MultiDatabaseClassifier(TunesLearners, AcceptsTables, ClassifierMixin, Bas
 
         self.intersection_ = conflicts.intersection_table(records, opinions)
         self.conflicts_ = conflicts.conflict_table(
-            self.intersection_, records, opinions, kept, names
+            self.intersection_, records, opinions, resolution, names
         )
+        self.disputes_ = conflicts.dispute_table(records, resolution, names)
         self.regions_ = conflicts.region_table(records, resolution, names)
         self.set_aside_ = conflicts.set_aside_table(records, resolution, names)
-        record = np.empty(len(codes), dtype=np.intp)
-        record[rows] = np.arange(len(rows))
         self.objects_ = records.objects[record[twins]]
         self.distrusted_ = resolution.distrusted[record[twins]]
         self.training_rows_ = rows[kept]
@@ -188,13 +212,13 @@ class MultiDatabaseClassifier(TunesLearners, AcceptsTables, ClassifierMixin, Bas
         return why
 
     def _integrate(self, X: Any, y: Any, groups: Integers) -> DynamicIntegrationClassifier:
-        return DynamicIntegrationClassifier(**self.get_params(deep=False)).fit(X, y, groups)
+        settings = self.get_params(deep=False)
+        del settings["trusted"]
+        return DynamicIntegrationClassifier(**settings).fit(X, y, groups)
 
     def _extrapolate(self, X: Any, y: Any, train: Flags, test: Flags) -> Integers:
         classes, labels = np.unique(y[train], return_inverse=True)
-        answers = Pool(self.estimators, take(X, train), labels, classes, self.n_jobs).answers(
-            take(X, test)
-        )
+        answers = Pool(self, take(X, train), labels, classes).answers(take(X, test))
         return np.asarray(np.searchsorted(self.classes_, classes)[answers])
 
     def _opinions(self, objects: Any, records: Records, covers: Flags) -> Opinions:

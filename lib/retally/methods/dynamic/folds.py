@@ -15,9 +15,10 @@ JACKKNIFE_UP_TO = 100
 
 @dataclass(frozen=True)
 class Folds:
-    """Which fold holds out each row."""
+    """Which fold holds out each row, and which rows belong together."""
 
     of_row: Integers
+    group: Integers
     trains: dict[int, Integers] | None = None
     """Training rows, for the folds that do not train on exactly the other rows."""
 
@@ -36,11 +37,11 @@ def make_folds(cv: Any, X: Any, y: Integers, groups: Any = None) -> Folds:
             raise ValueError(f"cv must be 'auto', 'jackknife', a number or a splitter, not {cv!r}")
         cv = LeaveOneOut() if cv == "jackknife" or group.max() < JACKKNIFE_UP_TO else 10
     if isinstance(cv, LeaveOneOut):
-        return Folds(group)
+        return Folds(group, group)
     if isinstance(cv, Integral):
         if int(cv) < 2:
             raise ValueError(f"cv must be at least 2 folds, not {cv}")
-        return Folds(deal_folds(group, y, int(cv)))
+        return Folds(deal_folds(group, y, int(cv)), group)
 
     of_row, trains = np.full(len(y), -1), {}
     splitter = check_cv(cv)
@@ -54,4 +55,4 @@ def make_folds(cv: Any, X: Any, y: Integers, groups: Any = None) -> Folds:
             trains[fold] = train
     if (of_row < 0).any():
         raise ValueError("cv must hold out each row exactly once, but it skips some")
-    return Folds(of_row, trains or None)
+    return Folds(of_row, group, trains or None)

@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from retally.methods.columns import AcceptsTables, TableEncoder, read_labels, read_table
+from retally.methods.dynamic.calibration import Calibration, calibration_rows
 from retally.methods.dynamic.folds import make_folds
 from retally.methods.dynamic.neighbours import Neighbours
 from retally.methods.dynamic.pool import Pool, TunesLearners, take
@@ -21,6 +22,8 @@ CHOICES = {
 }
 TIE = 1e-12
 """Local errors this close are equal: they differ only by the order of a sum."""
+MOST_SHOWN = 1000
+"""Queries that an explanation displays."""
 
 
 def local_errors(performance: Any, distances: Floats, rows: Integers, weights: str) -> Floats:
@@ -56,7 +59,7 @@ def vote_weights(errors: Floats, global_errors: Floats, strategy: str) -> Floats
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Explanation:
     """Why each query got its answer. Every field has one row a query."""
 
@@ -77,6 +80,13 @@ class Explanation:
         near = [" ".join(map(str, rows)) for rows in self.neighbours.tolist()]
         parts = [self.local_errors.add_prefix("local error: "), self.answers.add_prefix("says: ")]
         return pd.concat([self.prediction, self.chosen, *parts], axis=1).assign(neighbours=near)
+
+    def __repr__(self) -> str:
+        return self.to_frame().to_string(max_rows=MOST_SHOWN, float_format="{:.2f}".format)
+
+    def _repr_html_(self) -> str:
+        # Left to a notebook's settings, pandas would cut columns and the lists of neighbours.
+        return self.to_frame().to_html(max_rows=MOST_SHOWN, float_format="{:.2f}".format)
 
 
 class DynamicIntegrationClassifier(TunesLearners, AcceptsTables, ClassifierMixin, BaseEstimator):
@@ -105,6 +115,8 @@ class DynamicIntegrationClassifier(TunesLearners, AcceptsTables, ClassifierMixin
         row exactly once.
     n_jobs : int, optional
         Threads that fit the folds and search for neighbours.
+    random_state : int, optional
+        Seeds the learners whose own `random_state` is unset.
 
     Attributes
     ----------
@@ -139,6 +151,7 @@ class DynamicIntegrationClassifier(TunesLearners, AcceptsTables, ClassifierMixin
         metric: str = "heom",
         cv: Any = "auto",
         n_jobs: int | None = None,
+        random_state: Any = None,
     ) -> None:
         self.estimators = estimators
         self.n_neighbors = n_neighbors
@@ -147,6 +160,7 @@ class DynamicIntegrationClassifier(TunesLearners, AcceptsTables, ClassifierMixin
         self.metric = metric
         self.cv = cv
         self.n_jobs = n_jobs
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fill the performance matrix and fit the learners. A group is held out as a whole."""
@@ -154,8 +168,8 @@ class DynamicIntegrationClassifier(TunesLearners, AcceptsTables, ClassifierMixin
         codes = read_table(self, X, reset=True)
         labels = read_labels(self, codes, y)
         folds = make_folds(self.cv, codes, labels, groups)
-        self.pool_ = Pool(self.estimators, X, labels, self.classes_, self.n_jobs)
-        self.held_out_ = self.pool_.held_out(X, folds)
+        self.pool_ = Pool(self, X, labels, self.classes_)
+        self.held_out_, opinions = self.pool_.held_out(X, folds)
         self.estimators_ = self.pool_.learners
         self.performance_ = (self.held_out_ != labels[:, None]).astype(np.int8)
         self.global_errors_ = self.performance_.mean(axis=0)
@@ -164,6 +178,10 @@ class DynamicIntegrationClassifier(TunesLearners, AcceptsTables, ClassifierMixin
         else:
             self.encoder_ = TableEncoder(scale=False).fit(X)
             self.index_ = Neighbours(self.encoder_.matrix(X))
+        rows, group = calibration_rows(labels), folds.group
+        errors = self.local_errors(take(X, rows), apart=(group[rows], group))
+        say = vote_weights(errors, self.global_errors_, self.strategy)
+        self.calibration_ = Calibration(opinions[rows], say, labels[rows])
         return self
 
     def kneighbors(
@@ -194,12 +212,10 @@ class DynamicIntegrationClassifier(TunesLearners, AcceptsTables, ClassifierMixin
         return self.classes_[best]
 
     def predict_proba(self, X: Any) -> Floats:
-        """The chosen learner's own probabilities under selection, otherwise shares of the vote."""
-        errors = self.local_errors(X)
-        if self.strategy == "selection":
-            return self.pool_.chosen_probabilities(select(errors, self.global_errors_), X)
-        weights = vote_weights(errors, self.global_errors_, self.strategy)
-        return tally(self.pool_.answers(X), len(self.classes_), weights)
+        """Class probabilities, calibrated on held-out rows, that rank `predict`'s class first."""
+        say = vote_weights(self.local_errors(X), self.global_errors_, self.strategy)
+        best = tally(self.pool_.answers(X), len(self.classes_), say).argmax(axis=1)
+        return self.calibration_.probabilities(self.pool_.opinions(X), say, best)
 
     def explain(self, X: Any) -> Explanation:
         """The neighbours, local errors and choice behind each prediction."""

@@ -18,14 +18,15 @@ from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import check_random_state
 from sklearn.utils.parallel import Parallel, delayed
 
 from retally.methods.columns import AcceptsTables, TableEncoder
 from retally.methods.dynamic import closed_form
-from retally.methods.dynamic.closed_form import UNSURE, NeighbourVote
+from retally.methods.dynamic.closed_form import NeighbourVote
 from retally.methods.dynamic.folds import Folds
 from retally.methods.dynamic.neighbours import Neighbours
-from retally.methods.shared import Floats, Integers
+from retally.methods.shared import Floats, Integers, seeded
 
 READS_TABLES = (AcceptsTables, ColumnTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
 READS_GAPS = (SimpleImputer, KNNImputer)
@@ -100,12 +101,14 @@ class Pool:
     `learners` holds each by name, fitted on all rows.
     """
 
-    def __init__(
-        self, estimators: Any, X: Any, y: Integers, classes: Any, n_jobs: int | None
-    ) -> None:
-        self._n_jobs = n_jobs
-        default = estimators is None
-        self._unfitted = unfitted = default_pool(n_jobs) if default else named(estimators)
+    def __init__(self, owner: Any, X: Any, y: Integers, classes: Any) -> None:
+        """`owner` is the estimator whose `estimators`, `random_state` and `n_jobs` apply."""
+        self._n_jobs, default = owner.n_jobs, owner.estimators is None
+        unfitted = default_pool(owner.n_jobs) if default else named(owner.estimators)
+        if owner.random_state is not None and not default:
+            seed = check_random_state(owner.random_state).randint(2**31)
+            unfitted = {name: seeded(learner, seed) for name, learner in unfitted.items()}
+        self._unfitted = unfitted
         self._encoder = TableEncoder(scale=default).fit(X)
         readers = READS_TABLES + (() if self._encoder.columns_.nominal.any() else READS_GAPS)
         self._raw = [_has_part(learner, readers) for learner in unfitted.values()]
@@ -122,41 +125,37 @@ class Pool:
         plain = any(map(closed_form.is_plain_knn, self.learners.values()))
         self._index = Neighbours(inputs.numbers) if plain else None
 
-    def held_out(self, X: Any, folds: Folds) -> Integers:
-        """What each learner says about each training row when trained without the row's fold."""
+    def held_out(self, X: Any, folds: Folds) -> tuple[Integers, Floats]:
+        """`answers` and `opinions` on the training rows, each from learners that never saw it."""
         inputs, learners = self._inputs(X), enumerate(self._unfitted.values())
-        return np.column_stack(
-            [self._cross_predict(one, self._input_for(i, inputs), folds) for i, one in learners]
-        )
+        said = [self._cross_predict(one, self._input_for(i, inputs), folds) for i, one in learners]
+        answers, opinions = zip(*said, strict=True)
+        return np.column_stack(answers), np.stack(opinions, axis=1)
 
     def answers(self, X: Any) -> Integers:
         """The classes that all learners give, (queries, learners)."""
         inputs = self._inputs(X)
         return np.column_stack([self._answer(i, inputs) for i in range(len(self.learners))])
 
-    def chosen_probabilities(self, chosen: Integers, X: Any) -> Floats:
-        """The chosen learner's probabilities; all on its answer if it offers none."""
-        inputs, shares = self._inputs(X), np.zeros((len(chosen), len(self._labels)))
-        for i, learner in enumerate(self.learners.values()):
-            rows = np.flatnonzero(chosen == i)
-            if len(rows) and hasattr(learner, "predict_proba"):
-                shares[rows] = learner.predict_proba(self._input_for(i, inputs.take(rows)))
-            elif len(rows):
-                shares[rows, self._answer(i, inputs.take(rows))] = 1.0
-        return shares
+    def opinions(self, X: Any) -> Floats:
+        """Each learner's own class probabilities, (queries, learners, classes)."""
+        inputs, learners = self._inputs(X), enumerate(self.learners.values())
+        return np.stack(
+            [_opinion(one, self._input_for(i, inputs), self._labels) for i, one in learners], axis=1
+        )
 
     def _inputs(self, X: Any) -> Inputs:
         return Inputs(X if any(self._raw) else None, self._encoder.matrix(X))
 
     def _answer(self, i: int, inputs: Inputs) -> Integers:
         learner = list(self.learners.values())[i]
-        answers = np.full(len(inputs.numbers), UNSURE)
+        shares = np.full((len(inputs.numbers), 1), np.nan)
         if self._index is not None and closed_form.is_plain_knn(learner):
-            k = learner.n_neighbors
-            answers = closed_form.knn_answers(
-                self._index, self._y, inputs.numbers, k, None, self._n_jobs
+            shares = closed_form.knn_probabilities(
+                self._index, self._y, inputs.numbers, learner.n_neighbors, None, self._n_jobs
             )
-        if (unsure := answers == UNSURE).any():
+        answers: Integers = shares.argmax(axis=1)
+        if (unsure := np.isnan(shares[:, 0])).any():
             rest = self._input_for(i, inputs if unsure.all() else inputs.take(unsure))
             answers[unsure] = np.searchsorted(self._labels, learner.predict(rest))
         return answers
@@ -164,19 +163,23 @@ class Pool:
     def _input_for(self, i: int, inputs: Inputs) -> Any:
         return inputs.table if self._raw[i] else inputs.numbers
 
-    def _cross_predict(self, learner: Any, X: Any, folds: Folds) -> Integers:
-        answers = np.full(len(self._y), UNSURE)
+    def _cross_predict(self, learner: Any, X: Any, folds: Folds) -> tuple[Integers, Floats]:
+        y, n_jobs = self._y, self._n_jobs
+        shares = np.full((len(y), len(self._labels)), np.nan)
         if folds.trains is None:
-            answers = closed_form.held_out_answers(learner, X, self._y, folds.of_row, self._n_jobs)
-        todo = np.unique(folds.of_row[answers == UNSURE])
-        if not len(todo):
-            return answers
-        batches = np.array_split(todo, min(effective_n_jobs(self._n_jobs), len(todo)))
-        work = (delayed(_refit)(learner, X, self._labels[self._y], folds, b) for b in batches)
-        for batch in Parallel(len(batches), prefer="threads")(work):
-            for rows, labels in batch:
-                answers[rows] = np.searchsorted(self._labels, labels)
-        return answers
+            shares = closed_form.held_out_probabilities(learner, X, y, folds.of_row, n_jobs)
+        unsure = np.isnan(shares[:, 0])
+        # A row that leaves nothing to train on keeps these: no answer, and no opinion.
+        answers = np.where(unsure, -1, shares.argmax(axis=1))
+        shares[unsure] = 1 / len(self._labels)
+        if len(todo := np.unique(folds.of_row[unsure])):
+            batches = np.array_split(todo, min(effective_n_jobs(n_jobs), len(todo)))
+            work = (delayed(_refit)(learner, X, y, self._labels, folds, b) for b in batches)
+            # Unlike bare threads, these inherit the user's scikit-learn settings.
+            for batch in Parallel(len(batches), prefer="threads")(work):
+                for rows, labels, opinion in batch:
+                    answers[rows], shares[rows] = np.searchsorted(self._labels, labels), opinion
+        return answers, shares
 
 
 def _has_part(learner: Any, kinds: tuple[type, ...]) -> bool:
@@ -192,16 +195,29 @@ def _fit(learner: Any, X: Any, y: Any, **options: Any) -> Any:
     return learner.fit(X, y, **options)
 
 
-def _refit(learner: Any, X: Any, y: Any, folds: Folds, batch: Integers) -> list[tuple[Any, Any]]:
-    """Each fold's test rows, and what a fresh copy trained without them says about them."""
+def _opinion(fitted: Any, X: Any, labels: Any, **options: Any) -> Floats:
+    """A learner's probabilities for all `labels`; all on its answer if it offers none."""
+    if not hasattr(fitted, "predict_proba"):
+        return np.asarray(np.asarray(fitted.predict(X))[:, None] == labels, dtype=float)
+    own = np.nan_to_num(fitted.predict_proba(X, **options))
+    shares = np.zeros((len(own), len(labels)))
+    shares[:, np.searchsorted(labels, fitted.classes_)] = own
+    return shares
+
+
+def _refit(
+    learner: Any, X: Any, y: Integers, labels: Any, folds: Folds, batch: Integers
+) -> list[tuple[Integers, Any, Floats]]:
+    """Each fold's test rows, and the answers and opinion of a fresh copy trained without them."""
     # The fit on all rows has already checked the parameters and the numbers.
-    blank, options, answers = clone(learner), {}, []
+    blank, options, said = clone(learner), {}, []
     if type(learner) is DecisionTreeClassifier:
         X, options = X.astype(np.float32), {"check_input": False}
     with config_context(skip_parameter_validation=True, assume_finite=isinstance(X, np.ndarray)):
         for train, test in map(folds.split, batch):
             if len(train):
-                fitted = _fit(deepcopy(blank), take(X, train), y[train], **options)
-                unchecked = options if type(fitted) is type(learner) else {}
-                answers.append((test, fitted.predict(take(X, test), **unchecked)))
-    return answers
+                fitted = _fit(deepcopy(blank), take(X, train), labels[y[train]], **options)
+                rows, unchecked = take(X, test), options if type(fitted) is type(learner) else {}
+                answers = fitted.predict(rows, **unchecked)
+                said.append((test, answers, _opinion(fitted, rows, labels, **unchecked)))
+    return said

@@ -6,7 +6,6 @@ its errors on everyone else's. A database may hold harder rows, or another mix o
 right all the same, so the excess must survive an adjustment for each.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,7 +55,8 @@ class Sample:
 class Candidates:
     """The conditions that a region can be made of. Each picks some bins of one axis."""
 
-    def __init__(self, points: Floats, columns: Columns, name_of: Callable[[int], str]) -> None:
+    def __init__(self, points: Floats, columns: Columns) -> None:
+        self._points, self._columns = points, columns
         self._bins: list[Integers] = []
         self._picks: list[Flags] = []
         self._words: list[list[str]] = []
@@ -76,11 +76,12 @@ class Candidates:
                     for c in common
                 ]
                 self._add(bins, np.vstack([picks, ~picks]), words)
+        self._first_ball = len(self._words)
         scaled = points / heom_spans(points, columns.nominal)
         for anchor in np.unique(np.linspace(0, len(points) - 1, ANCHORS).astype(int)):
             # No column adds more than 1 within the rows' own range, and a gap adds exactly that.
             distances = np.sqrt(np.fmin((scaled - scaled[anchor]) ** 2, 1).sum(axis=1))
-            self._add_cuts(distances, f"distance to {name_of(anchor)} <= ", None)
+            self._add_cuts(distances, "", None)
         self.size = sum(map(len, self._words))
 
     def _add(self, bins: Integers, picks: Flags, words: list[str]) -> None:
@@ -136,7 +137,28 @@ class Candidates:
         axis = int(np.searchsorted(starts, best, side="right")) - 1
         condition = best - starts[axis]
         inside = self._picks[axis][condition][self._bins[axis]]
-        return Region(self._words[axis][condition], inside, float(z[best]))
+        words = self._words[axis][condition] if axis < self._first_ball else self._cluster(inside)
+        return Region(words, inside, float(z[best]))
+
+    def _cluster(self, inside: Flags) -> str:
+        """A ball in words: what sets its objects apart. Naming its centre would give one away."""
+        traits = []
+        for values, name, categories in zip(
+            self._points.T, self._columns.names, self._columns.categories, strict=True
+        ):
+            known, words = ~np.isnan(values), [f"low {name}", f"high {name}"]
+            if not (known & inside).any():
+                continue
+            if categories is not None:
+                commonest = int(np.bincount(values[known & inside].astype(np.intp)).argmax())
+                values, words = 1.0 * (values == commonest), ["", f"{name} {categories[commonest]}"]
+                if values.sum() < 2 * MIN_RECORDS:
+                    continue
+            shift = values[known & inside].mean() - values[known].mean()
+            if np.ptp(values[known]) and (word := words[int(shift > 0)]):
+                traits.append((-round(abs(shift) / values[known].std(), 9), word))
+        listed = ", ".join(word for _, word in sorted(traits)[:MAX_CONDITIONS])
+        return f"a cluster (mostly {listed})" if listed else "a cluster"
 
 
 def _z(means: Floats, sizes: Floats, rate: Floats) -> Floats:

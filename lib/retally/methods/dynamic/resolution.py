@@ -1,13 +1,14 @@
 """Our remedy for conflicts: decide which records to believe. The paper's own is not in our text.
 
 1. Each database is judged by the learners of the others. `regions` finds where it is
-   contradicted far more often than they are.
-2. Where at least two others have records, the odd one out is blamed. Between two alone, the
-   blame goes to the one whose labels there fit worse, both with its own learners and with
-   learners trained outside the region. If that is not clear, neither is blamed.
-3. The blamed database's contradicted records in the region are set aside.
-4. Each object keeps the rows of one database, by the number of unsuspected databases that give
-   the label, then by the learners' vote.
+   contradicted far more often than they are. That shows a disagreement, but not who is wrong.
+2. A trusted database is right. Where at least two others have records, the odd one out is wrong.
+   Between two alone, learners trained outside the region say how its labels should vary. One side
+   is wrong only if its labels vary with no likeness to that, while the other's clearly follow it.
+   Otherwise the region is disputed.
+3. A blamed database's contradicted records in the region are set aside.
+4. An object's label is the trusted database's, or else that of the most unsuspected databases.
+   A tie keeps both labels.
 
 With no conflict nothing is set aside, so the result is the pooled rows without duplicates.
 """
@@ -17,19 +18,27 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from retally.methods.dynamic.intersection import Records
 from retally.methods.dynamic.regions import MIN_RECORDS, Candidates, Region, Sample
-from retally.methods.shared import Flags, Floats, Integers
+from retally.methods.shared import Flags, Floats, Integers, tally
 
 MAX_REGIONS = 3
 """For each database."""
 UNCOVERED = 1e-3
 """The say of a database outside its coverage: it only counts where no other covers."""
-CLEAR = 2.0
-"""The z at which one of two databases fits clearly worse."""
-NOISY = 0.1
-"""Labels are noise where their own learners do this much worse than on the whole database."""
+CLEAR = 3.0
+"""The z at which labels clearly follow what is expected of them."""
+MIXED = 0.85
+"""Labels vary enough to show a pattern if at most this share of them are of one class."""
+
+EVIDENCE = {
+    "trusted": "it disagrees with the trusted database",
+    "majority": "it is the odd one out",
+    "pattern": "its labels break a pattern that holds outside the region and in the other database",
+    "none": "disputed: nothing in the data tells which side is right",
+}
 
 Extrapolate = Callable[[Flags, Flags], Integers]
 """From a mask of training records and one of test records to each learner's answers."""
@@ -55,8 +64,10 @@ class Finding:
     """A region where a database disagrees with the others."""
 
     source: int
+    against: list[int]
     region: Region
-    blamed: bool
+    evidence: str
+    """A key of `EVIDENCE`."""
 
 
 @dataclass(frozen=True)
@@ -66,10 +77,16 @@ class Resolution:
     kept: Flags
     distrusted: Flags
     findings: list[Finding]
+    settled_by: NDArray[np.str_]
+    """For each object, what would settle a dispute on its label."""
 
 
 def resolve(
-    records: Records, opinions: Opinions, candidates: Candidates, extrapolate: Extrapolate
+    records: Records,
+    opinions: Opinions,
+    candidates: Candidates,
+    extrapolate: Extrapolate,
+    trusted: int | None,
 ) -> Resolution:
     """Find unreliable regions one at a time, worst first, then settle each object."""
     source, objects, databases = records.source, records.objects, range(len(records.holds))
@@ -89,19 +106,20 @@ def resolve(
         region = found[accused]
         inside = open_ & region.inside[objects]
         outside = ~region.inside[objects] & ~distrusted & ~records.disputed[objects]
-        blamed = _blame(accused, inside, outside, records, opinions, extrapolate)
-        findings.append(Finding(accused if blamed is None else blamed, region, blamed is not None))
-        if blamed is None:
+        blamed, evidence = _blame(accused, trusted, inside, outside, records, extrapolate)
+        others = [s for s in np.unique(source[inside]).tolist() if s not in (blamed or [accused])]
+        findings += [Finding(s, others, region, evidence) for s in blamed or [accused]]
+        if not blamed:
             open_ &= ~inside
-            continue
-        suspect |= inside & (source == blamed)
-        distrusted |= inside & (source == blamed) & samples[blamed].wrong
-        peers[blamed, region.inside[objects]] = False
+        say[np.ix_(np.isin(databases, blamed), region.inside)] = UNCOVERED**2
+        for s in blamed:
+            suspect |= inside & (source == s)
+            distrusted |= inside & (source == s) & _judged(records, opinions, say, s).wrong
+            peers[s, region.inside[objects]] = False
         open_ &= ~suspect & (peers.sum(axis=0) > 1)
-        say[blamed, region.inside] = UNCOVERED**2
 
-    merit = 2 * records.backers(~suspect) + _vote(records, opinions, say)[0]
-    return Resolution(_one_database_each(records, merit, ~distrusted), distrusted, findings)
+    kept, settled_by = _settle(records, source == trusted, suspect, distrusted)
+    return Resolution(kept, distrusted, findings, settled_by)
 
 
 def _vote(records: Records, opinions: Opinions, say: Floats) -> tuple[Floats, Floats]:
@@ -133,42 +151,69 @@ def _judged(records: Records, opinions: Opinions, say: Floats, s: int) -> Sample
 
 def _blame(
     accused: int,
+    trusted: int | None,
     inside: Flags,
     outside: Flags,
     records: Records,
-    opinions: Opinions,
     extrapolate: Extrapolate,
-) -> int | None:
-    """Which database is at fault in a region where `accused` disagrees with the rest."""
+) -> tuple[list[int], str]:
+    """Who is at fault in a region where `accused` disagrees with the rest, and on what evidence."""
     present = np.bincount(records.source[inside], minlength=len(records.holds))
-    present[accused] = 0
-    if (present >= MIN_RECORDS).sum() > 1:
-        return accused
-    other = int(present.argmax())
-    if present[other] < MIN_RECORDS:
-        return accused
-    agrees = opinions.answers[records.source, records.objects] == records.labels[:, None]
-    source, labels = records.source[inside], records.labels[inside]
-    fit = agrees[inside].mean(axis=1)
-    if outside.sum() >= len(labels) / 4:
-        fit += (extrapolate(outside, inside) == labels[:, None]).mean(axis=1)
-    worse, better = sorted((accused, other), key=lambda s: fit[source == s].mean())
-    low, high = fit[source == worse], fit[source == better]
-    if high.mean() - low.mean() <= CLEAR * np.sqrt(low.var() / len(low) + high.var() / len(high)):
-        return None
-    # A region overwritten with one label fits perfectly, so that fit only counts against noise.
-    overwritten = np.ptp(labels[source == better]) == 0 < np.ptp(labels[source == worse])
-    own = records.source == worse
-    noisy = agrees[own & inside].mean() < agrees[own].mean() - NOISY
-    return None if overwritten and not noisy else worse
+    witnesses = [s for s in np.flatnonzero(present >= MIN_RECORDS).tolist() if s != accused]
+    if accused == trusted:
+        return [s for s in np.flatnonzero(present).tolist() if s != accused], "trusted"
+    if trusted in witnesses:
+        return [accused], "trusted"
+    if len(witnesses) > 1:
+        return [accused], "majority"
+    if witnesses and outside.sum() >= inside.sum() / 4:
+        answers, source = extrapolate(outside, inside), records.source[inside]
+        sides, labels = [accused, *witnesses], records.labels[inside]
+        z = np.array([_association(answers[source == s], labels[source == s]) for s in sides])
+        worse = sides[z.argmin()]
+        # One class throughout may be an overwritten region, or simply the truth.
+        mixed = np.bincount(labels[source == worse]).max() <= MIXED * present[worse]
+        if mixed and z.min() <= 0 and z.max() >= CLEAR:
+            return [worse], "pattern"
+    return [], "none"
 
 
-def _one_database_each(records: Records, merit: Floats, believed: Flags) -> Flags:
-    """Keep each object's believed rows in one database: by merit, then by their number."""
-    rows = pd.DataFrame({"object": records.objects, "source": records.source, "merit": merit})
-    offers = rows[believed].groupby(["object", "source"])["merit"].agg(["mean", "size"]).round(9)
-    ranked = offers.reset_index().sort_values(["mean", "size"], ascending=False, kind="stable")
-    best = ranked.drop_duplicates("object")
-    winner = np.full(records.holds.shape[1], -1)
-    winner[best["object"]] = best["source"]
-    return np.asarray(believed & (winner[records.objects] == records.source))
+def _association(answers: Integers, labels: Integers) -> float:
+    """As a z, how much more often `answers` give each record's label than they would if shuffled.
+
+    Plain agreement would favour a region overwritten with the commonest class, which scores 0 here.
+    """
+    n_classes = max(answers.max(), labels.max()) + 1
+    votes, truth = tally(answers, n_classes, np.ones(answers.shape)), np.eye(n_classes)[labels]
+    votes, truth = votes - votes.mean(axis=0), truth - truth.mean(axis=0)
+    variance = ((votes.T @ votes) * (truth.T @ truth)).sum() / max(len(labels) - 1, 1)
+    return float((votes * truth).sum() / np.sqrt(variance + 1e-9))
+
+
+def _settle(
+    records: Records, trusted: Flags, suspect: Flags, distrusted: Flags
+) -> tuple[Flags, NDArray[np.str_]]:
+    """The records to keep, each statement from one database, and what decided for each object."""
+    objects, source = records.objects, records.source
+
+    def best(merit: Integers) -> Flags:
+        """The records of each object's best databases: several, if they tie."""
+        offer = pd.Series(merit).groupby([objects, source]).transform("max")
+        return np.asarray(offer == offer.groupby(objects).transform("max"))
+
+    def any_of_object(flags: Flags) -> Flags:
+        return np.bincount(objects, flags) > 0
+
+    merit = np.where(trusted, len(records.holds) + 1, records.backers(~suspect))
+    believed = best(merit) & ~distrusted
+    # Of the databases that make a statement, the first with the most rows of it is kept.
+    rows = pd.Series(believed).groupby([records.statements, source]).transform("sum")
+    rank = rows * len(records.holds) - source
+    kept = believed & np.asarray(rank == rank.groupby(records.statements).transform("max"))
+
+    reasons = {
+        "trusted": any_of_object(trusted),
+        "nothing": records.disputed_among(believed),
+        "blame": any_of_object(suspect),
+    }
+    return kept, np.select(list(reasons.values()), list(reasons), "majority")

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from retally.methods.dynamic.intersection import Records, merge
+from retally.methods.dynamic.intersection import Records
+from retally.methods.dynamic.matching import merge
 from retally.methods.shared import Floats, Integers, number_groups
 
 MAX_DATABASES = 100
@@ -74,13 +75,34 @@ def distinct_databases(
     return dict(found[digest] for digest in sorted(found)), twins
 
 
-def held_out_together(records: Records, keyed: bool, groups: Any) -> Integers:
-    """Groups for the inner folds: an object's rows, and the user's groups, stay together.
+def rows_of(values: Any, rows: Integers) -> Any:
+    """Some rows of a table or of one value a row, which may be None."""
+    if values is None:
+        return None
+    return values.iloc[rows] if isinstance(values, pd.DataFrame) else np.asarray(values)[rows]
 
-    Identical rows in a single database stay apart, as they do in the one-database method.
-    """
-    linked = keyed | records.shared[records.objects]
-    objects = number_groups(np.where(linked, records.objects, np.nan))
+
+def trusted_source(trusted: Any, database: Any, source: Integers) -> int | None:
+    """The `source` of the rows whose `database` is the trusted one."""
+    if trusted is None:
+        return None
+    names = pd.Series(database).astype(str)
+    if not (own := (names == str(trusted)).to_numpy()).any():
+        raise ValueError(f"trusted={trusted!r} is none of the databases: {sorted(set(names))}")
+    return int(source[own.argmax()])
+
+
+def naming_id(keys: Any, key_name: Any, ids: pd.DataFrame | None, shared: Any) -> pd.Series | None:
+    """The id to list objects by: a named key, the `shared` one of `ids`, or the finest."""
+    if key_name is not None:
+        return pd.Series(keys, name=key_name)
+    if ids is None or ids.empty:
+        return None
+    return ids[ids.nunique().idxmax() if shared is None else shared].reset_index(drop=True)
+
+
+def held_out_together(objects: Integers, groups: Any) -> Integers:
+    """Groups for the inner folds: an object's rows, and the user's groups, stay together."""
     if groups is None:
         return objects
     groups = number_groups(groups)
