@@ -49,6 +49,7 @@ def test_one_shared_patient_is_found_among_double_entries():
 def test_the_shared_id_is_picked_from_the_others(written):
     rng = np.random.default_rng(0)
     ids = pd.DataFrame({"row": ROW_NUMBERS, "nurse": rng.integers(12, size=len(ROWS))})
+    ids["name"] = [f"Name {n % 495}" for n in ROWS]
     ids["mrn"] = [written(n) for n in ROWS]
     assert shared_objects(REMEASURED, SITE, ids=ids).tolist() == ROWS.tolist()
 
@@ -67,8 +68,9 @@ def test_an_id_counts_only_between_the_databases_that_share_it():
     assert shared_objects(X, site, ids=ids).tolist() == [*ROWS, *range(500, 768)]
 
 
-def test_a_gap_is_no_id():
-    ids = pd.DataFrame({"id": np.where(ROWS % 10, ROWS + 9000, np.nan)})
+@pytest.mark.parametrize("gap", [None, ""])
+def test_a_gap_is_no_id(gap):
+    ids = pd.DataFrame({"id": [f"P{n}" if n % 10 else gap for n in ROWS]})
     assert len(set(shared_objects(REMEASURED, SITE, ids=ids))) == 506
 
 

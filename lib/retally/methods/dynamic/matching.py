@@ -65,12 +65,13 @@ def match_objects(X: Any, source: Integers, key: Any, ids: Any) -> tuple[Integer
                 stacklevel=3,
             )
     elif ids is not None:
-        most = 0
-        for candidate, column in pd.DataFrame(ids).items():
-            passed = [_identifies(column, points, pair, vouched=False) for pair in pairs]
-            found = sum(len(_by_id(column, pairs[p])[0]) for p in np.flatnonzero(passed))
-            if found > most:
-                name, values, by_id, most = candidate, column, passed, found
+        # Of several that pass, the finest is best: names may coincide where numbers do not.
+        candidates = pd.DataFrame(ids).replace("", None)
+        for candidate in candidates.nunique().sort_values(ascending=False, kind="stable").index:
+            passed = [_identifies(candidates[candidate], points, p, vouched=False) for p in pairs]
+            if any(passed):
+                name, values, by_id = candidate, candidates[candidate], passed
+                break
 
     links = [(members[0][:0], members[0][:0])]
     if values is not None:
