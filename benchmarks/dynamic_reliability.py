@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import StratifiedKFold
 
+from retally.evidence.scoring import seeded
 from retally.methods.baselines import table_baselines
 from retally.methods.columns import TableEncoder
 from retally.methods.dynamic import (
@@ -66,7 +67,7 @@ def certainty(X: pd.DataFrame, y: np.ndarray) -> Iterator[dict[str, object]]:
         "selection": DynamicIntegrationClassifier(),
         "voting": DynamicIntegrationClassifier(strategy="voting"),
         "areas": CompetenceAreaClassifier(),
-        "forest": table_baselines()["random forest"],
+        "forest": seeded(table_baselines()["random forest"], 0),
     }
     for name, model in models.items():
         shares = np.empty((len(y), y.max() + 1))

@@ -8,6 +8,7 @@ from IPython.core.formatters import DisplayFormatter
 from retally import load
 from retally.methods.discovery import DiscoveryPipeline, RuleListClassifier
 from retally.methods.display import ReadableFrame
+from retally.methods.dynamic import MultiDatabaseClassifier
 from retally.methods.pairwise import PairwiseEnsembleClassifier
 from retally.methods.text import CentroidClassifier, text_pipeline
 from retally.methods.text.explain import telling_terms
@@ -53,6 +54,18 @@ def test_discovery_rules_and_explanations_are_whole():
     assert_shown_whole(pipeline.explain(X[:2]))
     assert_shown_whole(pipeline.ask(X.iloc[0].to_dict())[1])
     assert_shown_whole(short.explain(X[::20]))
+
+
+def test_dynamic_explanations_and_disputes_are_whole():
+    pima = load("pima")
+    y = {"the first of two hospitals": pima.y, "the second one": pima.y.copy()}
+    y["the second one"][pima.X.glucose > 130] = pima.y.mode()[0]
+    model = MultiDatabaseClassifier(cv=2).fit(dict.fromkeys(y, pima.X), y)
+    why = model.explain(pima.X[:3])
+    for table in model.regions_, model.disputes_[:5], model.conflicts_[:5], why.to_frame():
+        assert_shown_whole(table)
+    for shown in DisplayFormatter().format(why)[0].values():
+        assert all(text in shown for text in [*why.to_frame(), *why.to_frame()["neighbours"]])
 
 
 def test_pairwise_and_text_explanations_are_whole():

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from retally.datasets.dataset import Dataset
 from retally.evidence.folds import Fold, make_folds
 from retally.evidence.parallel import parallel_map
+from retally.methods.shared import seeded as seeded
 
 Metric = Callable[[Any, Any], float]
 Trial = Callable[[Dataset, Dataset, int], Mapping[Any, Any] | pd.Series]
@@ -68,13 +68,6 @@ def evaluate(
 ) -> pd.DataFrame:
     """`score_each` on every fold: one column a model."""
     return over_folds(partial(score_each, models, metric=metric), data, folds)
-
-
-def seeded(model: Any, seed: int) -> Any:
-    """A fresh copy of `model` in which every unset `random_state` is `seed`."""
-    settings = model.get_params()
-    unset = [name for name in settings if name.endswith("random_state") and settings[name] is None]
-    return clone(model).set_params(**dict.fromkeys(unset, seed))
 
 
 def _run(trial: Trial, tasks: list[tuple[str, Dataset, Fold]], counting: str) -> pd.DataFrame:

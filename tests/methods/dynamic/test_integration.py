@@ -206,12 +206,3 @@ def test_a_seed_reaches_the_learners_that_have_none(kind):
     assert (first.predict_proba(QUERIES) != other.predict_proba(QUERIES)).any()
     assert first.estimators_["set"].random_state == 0
     assert nested[0].random_state is None
-
-
-def test_an_explanation_displays_every_query_column_and_neighbour(model):
-    why = model.explain(QUERIES)
-    with pd.option_context("display.max_rows", 5, "display.max_columns", 3):
-        shown = repr(why), why._repr_html_()
-    for text in shown:
-        assert "..." not in text
-        assert all(words in text for words in [*why.to_frame(), *why.to_frame()["neighbours"]])

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from retally.methods.display import ReadableFrame
 from retally.methods.dynamic.intersection import Records
 from retally.methods.dynamic.resolution import EVIDENCE, Opinions, Resolution
 from retally.methods.shared import Flags, Integers
@@ -106,7 +107,7 @@ def dispute_table(records: Records, resolution: Resolution, names: Names) -> pd.
     """One row for each object with a disputed label, led by the user's id."""
     objects = np.flatnonzero(records.disputed)
     labels = _each(names.classes[records.labels], records, objects)
-    table = pd.DataFrame(
+    table = ReadableFrame(
         {f"label in {names.databases[s]}": labels[s] for s in names.in_order}
         | {
             "kept_label": _kept_labels(records, resolution, names, objects),
@@ -143,7 +144,7 @@ def conflict_table(
         return np.array([text[:-2] for text in words.sum(axis=1)], dtype=object)
 
     sources, covers = range(len(names.databases)), opinions.covers[:, objects]
-    return table.assign(
+    return ReadableFrame(table).assign(
         rows=names.by_database(_each(names.rows, records, objects)),
         labels=names.by_database(_each(classes[records.labels], records, objects)),
         kept_label=_kept_labels(records, resolution, names, objects),
@@ -182,7 +183,7 @@ def region_table(records: Records, resolution: Resolution, names: Names) -> pd.D
                 "set_aside": (own & resolution.distrusted).sum(),
             }
         )
-    return pd.DataFrame(rows, columns=REGION_COLUMNS).astype({"blamed": bool})
+    return ReadableFrame(rows, columns=REGION_COLUMNS).astype({"blamed": bool})
 
 
 def set_aside_table(records: Records, resolution: Resolution, names: Names) -> pd.DataFrame:

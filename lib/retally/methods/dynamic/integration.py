@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from retally.methods.columns import AcceptsTables, TableEncoder, read_labels, read_table
+from retally.methods.display import ReadableFrame
 from retally.methods.dynamic.calibration import Calibration, calibration_rows
 from retally.methods.dynamic.folds import make_folds
 from retally.methods.dynamic.neighbours import Neighbours
@@ -22,8 +23,6 @@ CHOICES = {
 }
 TIE = 1e-12
 """Local errors this close are equal: they differ only by the order of a sum."""
-MOST_SHOWN = 1000
-"""Queries that an explanation displays."""
 
 
 def local_errors(performance: Any, distances: Floats, rows: Integers, weights: str) -> Floats:
@@ -79,14 +78,14 @@ class Explanation:
         """All of it but the distances and weights, as one table."""
         near = [" ".join(map(str, rows)) for rows in self.neighbours.tolist()]
         parts = [self.local_errors.add_prefix("local error: "), self.answers.add_prefix("says: ")]
-        return pd.concat([self.prediction, self.chosen, *parts], axis=1).assign(neighbours=near)
+        table = pd.concat([self.prediction, self.chosen, *parts], axis=1)
+        return ReadableFrame(table.assign(neighbours=near))
 
     def __repr__(self) -> str:
-        return self.to_frame().to_string(max_rows=MOST_SHOWN, float_format="{:.2f}".format)
+        return repr(self.to_frame().round(2))
 
-    def _repr_html_(self) -> str:
-        # Left to a notebook's settings, pandas would cut columns and the lists of neighbours.
-        return self.to_frame().to_html(max_rows=MOST_SHOWN, float_format="{:.2f}".format)
+    def _repr_html_(self) -> str | None:
+        return ReadableFrame(self.to_frame().round(2))._repr_html_()
 
 
 class DynamicIntegrationClassifier(TunesLearners, AcceptsTables, ClassifierMixin, BaseEstimator):
