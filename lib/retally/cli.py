@@ -108,7 +108,10 @@ def make_parser() -> ArgumentParser:
     own.add_argument("--target", metavar="COLUMN", help="the labels, by name or position")
     own.add_argument("--predict", **path, help="new rows to classify")
     own.add_argument("--predict-sheet", metavar="SHEET", help="their Excel sheet")
-    own.add_argument("--groups", metavar="COLUMN", help="rows to keep on one side of each split")
+    groups = own.add_mutually_exclusive_group()
+    groups.add_argument("--groups", metavar="COLUMN", help="rows to keep on one side of each split")
+    apart = {"dest": "groups", "action": "store_const", "const": False}
+    groups.add_argument("--independent", **apart, help="every row is a separate case")
     _add(own, _LOAD_OPTIONS)
 
     verify = command("verify", _verify)

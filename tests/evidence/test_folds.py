@@ -40,6 +40,22 @@ def test_a_group_is_never_on_both_sides(seed):
         make_folds(data, 30)
 
 
+def test_grouped_repeats_differ_or_are_not_made():
+    groups = pd.Series(np.repeat(np.arange(14), np.arange(2, 16)))
+    data = Dataset("rows", groups.to_frame(), pd.Series(np.arange(len(groups)) % 2), groups=groups)
+    assert len({fold.test.tobytes() for fold in make_folds(data, 4, repeats=3)}) >= 11
+    assert len(make_folds(data, 14, repeats=3)) == 14
+
+
+def test_groups_with_a_rare_class_are_spread_over_the_folds():
+    y, groups = (
+        pd.Series(np.isin(np.arange(200), [3, 7, 11, 15, 19])),
+        pd.Series(np.arange(200) // 4),
+    )
+    folds = make_folds(Dataset("rows", y.to_frame(), y, groups=groups), 5, repeats=4)
+    assert {y[fold.test].sum() for fold in folds} == {1}
+
+
 def test_holdouts_have_the_size_asked_for():
     first, second = holdouts(load("pima"), 1 / 3, repeats=2)
     assert (len(first.test), len({*first.train, *first.test})) == (256, 768)

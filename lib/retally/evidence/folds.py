@@ -9,6 +9,7 @@ from sklearn.model_selection import train_test_split
 
 from retally.datasets.dataset import Dataset
 from retally.errors import InputError
+from retally.methods.shared import deal_folds, number_groups
 
 Rows = NDArray[np.intp]
 
@@ -27,19 +28,22 @@ class Fold:
 def make_folds(data: Dataset, n_splits: int = 10, repeats: int = 1, seed: int = 0) -> list[Fold]:
     """Repeated stratified cross-validation. Rows of one of `data.groups` stay together.
 
-    Fewer repeats give the first folds of more.
+    Fewer repeats give the first folds of more. With one group to a fold, a repeat could only be
+    the same folds again and would narrow an interval for nothing, so none is made.
     """
-    group = np.arange(len(data)) if data.groups is None else _numbered(data.groups)
-    label = np.zeros(len(data), dtype=np.intp) if data.y is None else _numbered(data.y)
-    _, first_row, size = np.unique(group, return_index=True, return_counts=True)
-    if len(size) < n_splits:
-        raise InputError(f"{n_splits} folds need as many separate rows or groups, not {len(size)}.")
+    group = np.arange(len(data)) if data.groups is None else number_groups(data.groups)
+    label = np.zeros(len(data), dtype=np.intp) if data.y is None else number_groups(data.y)
+    n_groups = len(np.unique(group))
+    if n_groups < n_splits:
+        raise InputError(f"{n_splits} folds need as many separate rows or groups, not {n_groups}.")
+    if data.groups is not None and n_groups == n_splits:
+        repeats = 1
+    # A group counts as its rarest class, which spreads that class over the folds.
+    rarest_row = pd.Series(np.bincount(label)[label]).groupby(group).idxmin().to_numpy()
     folds = []
     for repeat in range(repeats):
         rng = np.random.default_rng([seed, repeat])
-        # Deal the groups out like cards: class by class, the largest first, otherwise at random.
-        order = np.lexsort((rng.permutation(len(size)), -size, label[first_row]))
-        hand = (np.argsort(order) % n_splits)[group]
+        hand = deal_folds(group, label[rarest_row][group], n_splits, rng.permutation(n_groups))
         for number in range(n_splits):
             train, test = np.flatnonzero(hand != number), np.flatnonzero(hand == number)
             folds.append(Fold(repeat, number, train, test, int(rng.integers(2**31))))
@@ -58,7 +62,3 @@ def holdouts(data: Dataset, test_size: float, repeats: int, seed: int = 0) -> li
         )
         folds.append(Fold(repeat, 0, np.sort(train), np.sort(test), int(own_seed)))
     return folds
-
-
-def _numbered(values: pd.Series) -> Rows:
-    return pd.factorize(values, use_na_sentinel=False)[0]

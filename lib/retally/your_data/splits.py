@@ -6,23 +6,48 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from retally.datasets.dataset import Dataset
 from retally.errors import InputError
 from retally.evidence.folds import Fold, make_folds
+from retally.methods.shared import Integers, number_groups
 from retally.readers.account import counted, quoted
 
 FEWEST_ROWS = 10
 FEWEST_IN_CLASS = 3
-MOST_CATEGORIES = 50
-OTHER = "(other)"
+IMBALANCE = 2
+"""Classes are weighed alike once the largest is this many times the smallest."""
 
 
-def record_numbers(X: Any) -> NDArray[np.intp]:
+def record_numbers(X: Any) -> Integers:
     """One number for each distinct record. Texts that differ in case or spacing are the same."""
     records = X.str.lower().str.replace(r"\s+", " ", regex=True).str.strip() if X.ndim == 1 else X
     return pd.factorize(pd.util.hash_pandas_object(records, index=False))[0]
+
+
+def ids_of(data: Dataset) -> pd.DataFrame:
+    """The user's own id columns."""
+    origin = pd.DataFrame(index=data.X.index) if data.origin is None else data.origin
+    return origin.drop(columns=["source file", "source row"], errors="ignore").replace("", None)
+
+
+def joined(first: Integers, second: Integers) -> Integers:
+    """The smallest groups that part no group of either numbering."""
+    start = first.max() + 1
+    size = start + second.max() + 1
+    links = coo_array((np.ones(len(first)), (first, start + second)), shape=(size, size))
+    return number_groups(connected_components(links, directed=False)[1][first])
+
+
+def inner_folds(data: Dataset, seed: int) -> list[Fold]:
+    """Three folds for a check or a calibration; by rows, if there are too few groups for that."""
+    if data.groups is not None and data.groups.nunique() >= 3:
+        folds = make_folds(data, 3, seed=seed)
+        if all(data.y.iloc[fold.train].nunique() > 1 for fold in folds):
+            return folds
+    return make_folds(replace(data, groups=None), 3, seed=seed)
 
 
 def repeats_by_nature(X: Any) -> bool:
@@ -52,23 +77,10 @@ def without_rare_classes(data: Dataset) -> tuple[Dataset, list[str]]:
     return data.take(~data.y.isin(rare.index).to_numpy()), [note]
 
 
-def rare_categories(X: Any) -> dict[str, list[Any]]:
-    """For each column with many categories, all but the most common ones."""
-    nominal = X.select_dtypes("category").items() if X.ndim == 2 else ()
-    sizes = {name: column.value_counts(sort=False) for name, column in nominal}
-    return {
-        name: list(size.sort_values(ascending=False, kind="stable").index[MOST_CATEGORIES:])
-        for name, size in sizes.items()
-        if len(size) > MOST_CATEGORIES + 1
-    }
-
-
-def pooled(data: Dataset, rare: dict[str, list[Any]]) -> Dataset:
-    """The same rows with each column's `rare` categories as one."""
-    X = data.X.copy()
-    for name, values in rare.items():
-        X[name] = X[name].astype(object).mask(X[name].isin(values), OTHER).astype("category")
-    return replace(data, X=X)
+def is_imbalanced(data: Dataset) -> bool:
+    """Whether plain accuracy would reward a model for ignoring the smaller classes."""
+    sizes = None if data.y is None else data.y.value_counts()
+    return sizes is not None and bool(sizes.max() >= IMBALANCE * sizes.min())
 
 
 def sample(data: Dataset, most_rows: int, seed: int) -> Dataset:
@@ -95,8 +107,8 @@ class CrossValidation:
 
     data: Dataset
     folds: list[Fold]
-    n_splits: int
-    repeats: int
+    balance: bool
+    """Whether the classes differ so much in size that each must count alike."""
     notes: list[str]
 
 
@@ -109,10 +121,10 @@ def plan(data: Dataset, most_rows: int, quick: bool, seed: int) -> CrossValidati
             f"To save time, the comparison uses a random {len(used):,} of the {len(data):,} rows; "
             "with all of them, scores would likely be a little higher."
         )
-    n_splits, repeats = (10, 3) if len(used) <= 1000 else (10, 1) if len(used) <= 5000 else (5, 1)
-    n_splits, repeats = (5, 1) if quick else (n_splits, repeats)
-    if repeats == 1:
-        notes.append("Fewer folds are run than the 30 of a full run on up to 1,000 rows.")
+    balance = is_imbalanced(data)
+    # Under imbalance each fit is calibrated, which triples its cost.
+    n_splits = 5 if quick or balance or len(used) > 5000 else 10
+    repeats = 1 if quick or len(used) > 1000 else 3
 
     records = record_numbers(used.X)
     repeated = len(used) - int(records.max()) - 1
@@ -131,12 +143,13 @@ def plan(data: Dataset, most_rows: int, quick: bool, seed: int) -> CrossValidati
         used = replace(used, groups=pd.Series(records, index=used.X.index))
     else:
         groups = counted(used.groups.nunique(), "group")
-        notes.append(f"Each of the {groups} of {used.groups.name!r} stays on one side of a split.")
+        notes.append(
+            f"Rows that share {used.groups.name!r} ({groups}) stay on one side of a split."
+        )
     assert used.groups is not None
     if (separate := used.groups.nunique()) < 2:
         raise InputError(f"{data.name} has only one group or distinct record, so none to test on.")
     if separate < 20:
-        # A repeat of folds that hold one group each is the same folds, and no new evidence.
         n_splits, repeats = (separate, 1) if separate <= 10 else (5, repeats)
 
     folds = [
@@ -149,4 +162,6 @@ def plan(data: Dataset, most_rows: int, quick: bool, seed: int) -> CrossValidati
             f"{data.name} cannot be split: with one group or repeated record held out, only one "
             "class is left to learn from."
         )
-    return CrossValidation(used, folds, n_splits, repeats, notes)
+    times = "" if repeats == 1 else f", repeated {repeats} times"
+    same = f"Every model is trained and tested on the same {n_splits} folds of {len(used):,} rows"
+    return CrossValidation(used, folds, balance, [f"{same}{times}.", *notes])
