@@ -31,7 +31,7 @@ def dataset(X, y, **more):
 
 
 def compare(method, baseline, data):
-    plan = splits.plan(data, 20_000, quick=True, seed=0)
+    plan = splits.cross_validation(data, 20_000, quick=True, seed=0)
     return Leaderboard.run({"ours": method, "theirs": baseline}, plan), plan
 
 
@@ -47,7 +47,7 @@ def test_repeated_records_cannot_be_remembered():
 def test_neither_groups_nor_records_lie_on_both_sides():
     X = noise(60).iloc[np.arange(120) % 60].reset_index(drop=True)
     groups = pd.Series(np.arange(120) // 7, name="site")
-    plan = splits.plan(dataset(X, np.arange(120) % 2, groups=groups), 1000, False, 0)
+    plan = splits.cross_validation(dataset(X, np.arange(120) % 2, groups=groups), 1000, False, 0)
     for fold in plan.folds:
         assert not set(groups[fold.train]) & set(groups[fold.test])
         assert not set(X.x0[fold.train]) & set(X.x0[fold.test])
@@ -65,13 +65,19 @@ def test_records_that_are_bound_to_repeat_are_separate_cases():
 
 def test_few_groups_are_left_out_one_at_a_time_and_once():
     data = dataset(noise(90), np.arange(90) % 2, groups=pd.Series(np.arange(90) // 30))
-    assert [len(fold.test) for fold in splits.plan(data, 1000, False, 0).folds] == [30, 30, 30]
+    assert [len(fold.test) for fold in splits.cross_validation(data, 1000, False, 0).folds] == [
+        30,
+        30,
+        30,
+    ]
     with pytest.raises(InputError, match="only one class is left"):
-        splits.plan(dataset(data.X, data.groups == 0, groups=data.groups), 1000, False, 0)
+        splits.cross_validation(
+            dataset(data.X, data.groups == 0, groups=data.groups), 1000, False, 0
+        )
 
 
 def test_large_data_are_sampled_with_their_rare_classes_and_it_is_said():
-    plan = splits.plan(dataset(noise(50_000), np.arange(50_000) < 12), 6000, False, 0)
+    plan = splits.cross_validation(dataset(noise(50_000), np.arange(50_000) < 12), 6000, False, 0)
     assert plan.data.y.value_counts().tolist() == [5999, 10]
     assert len(plan.folds) == 5
     assert "a random 6,009 of the 50,000 rows" in plan.notes[1]

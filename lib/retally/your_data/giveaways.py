@@ -49,7 +49,9 @@ def find_giveaways(data: Dataset) -> list[str]:
         best = np.arange(len(alone)) == alone.argmax()
         suspect |= best & (1 - skill(forest, codes[:, ~best]) >= LEAD * (1 - alone))
         # Two leaks hide each other, so the strong columns are also left out all at once.
-        suspect |= strong & ((skill(forest, codes[:, ~strong]) < alone - MARGIN) | (alone >= CERTAIN))
+        suspect |= strong & (
+            (skill(forest, codes[:, ~strong]) < alone - MARGIN) | (alone >= CERTAIN)
+        )
     return [] if suspect.all() else list(data.X.columns[suspect])
 
 

@@ -112,7 +112,7 @@ class CrossValidation:
     notes: list[str]
 
 
-def plan(data: Dataset, most_rows: int, quick: bool, seed: int) -> CrossValidation:
+def cross_validation(data: Dataset, most_rows: int, quick: bool, seed: int) -> CrossValidation:
     """Folds in which neither a group nor a repeated record lies on both sides."""
     used = sample(data, affordable_rows(data, most_rows), seed)
     notes = []

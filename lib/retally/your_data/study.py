@@ -83,7 +83,9 @@ class Study:
             known = data.groups if data.groups is not None else pd.Series(together, name="object")
             groups = splits.joined(number_groups(known), number_groups(together))
             data = replace(data, groups=pd.Series(groups, data.X.index, name=known.name))
-        self._plan = plan = splits.plan(data, self._scaled(most_rows), report.quick, self._seed)
+        self._plan = plan = splits.cross_validation(
+            data, self._scaled(most_rows), report.quick, self._seed
+        )
         self.leaderboard = board = Leaderboard.run(self._models, plan)
         report.say(" ".join(plan.notes))
         self._warn_of_giveaways(board)
