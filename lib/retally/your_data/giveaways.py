@@ -25,7 +25,7 @@ def find_giveaways(data: Dataset) -> list[str]:
     if data.X.ndim == 1 or len(data) < FEWEST_ROWS:
         return []
     data = sample(data, _MOST_ROWS, seed=0)
-    labels = ranks(data.y)
+    labels, n_classes = ranks(data.y), int(data.y.nunique())
     codes = np.column_stack([ranks(column) for _, column in data.X.items()])
     folds = [(fold.train, fold.test) for fold in inner_folds(data, seed=0)]
 
@@ -33,12 +33,12 @@ def find_giveaways(data: Dataset) -> list[str]:
         predicted = np.empty_like(labels)
         for train, test in folds if held_out else [(slice(None), slice(None))]:
             predicted[test] = model.fit(X[train], labels[train]).predict(X[test])
-        return 1 - (1 - balanced_accuracy(labels, predicted)) / (1 - 1 / (labels.max() + 1))
+        return 1 - (1 - balanced_accuracy(labels, predicted)) / (1 - 1 / n_classes)
 
     settings = {"class_weight": "balanced", "random_state": 0}
     alone: Floats = np.zeros(codes.shape[1])
     for j, kind in enumerate(data.X.dtypes):
-        leaves = None if kind == "category" or codes[:, j].max() < 30 else 2 * (labels.max() + 1)
+        leaves = None if kind == "category" or codes[:, j].max() < 30 else 2 * n_classes
         tree = DecisionTreeClassifier(max_leaf_nodes=leaves, **settings)
         if skill(tree, codes[:, [j]], held_out=False) >= STRONG:
             alone[j] = skill(tree, codes[:, [j]])
