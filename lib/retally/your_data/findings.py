@@ -7,6 +7,7 @@ import pandas as pd
 from retally.datasets.dataset import Dataset
 from retally.errors import InputError
 from retally.readers.account import counted, quoted
+from retally.your_data.splits import ids_of
 from retally.your_data.study import Study
 
 
@@ -35,29 +36,31 @@ def show_disputes(study: Study, model: Any) -> None:
         models learn from all rows, and every model is scored on the labels as given."""
     )
     count = f"Subjects whose label differs between databases: {len(disputes):,}."
-    study.private("conflicts", disputes.rename(columns=_spaced), count)
+    study.private("conflicts", _with_all_ids(disputes, study.data).rename(columns=_spaced), count)
     if len(model.set_aside_):
         study.private("set-aside", model.set_aside_, "The distrusted rows are listed.")
     if len(regions):
         caption = """Where a database's labels disagree with the others'. One is blamed, and loses
             rows, only on evidence that can tell who is wrong; otherwise the region is disputed."""
-        study.report.table("regions", regions.rename(columns=_spaced), caption, digits=1)
+        table = regions.rename(columns=_spaced)
+        shown = table[["database", "where", "labels", "other labels", "evidence", "set aside"]]
+        study.report.table("regions", table, caption, shown=shown)
 
     found = [
-        f"The labels of {region.database!r} disagree with those of {region.against} where "
-        f"{region.where}: "
+        f"""In one region ({region.where}), {region.database} disagrees with {region.against}; """
         + (
-            f"{counted(region.set_aside, 'row')} set aside."
+            f"it loses {counted(region.set_aside, 'row')}."
             if region.blamed
-            else "nothing tells who is right."
+            else "no side is blamed."
         )
         for region in regions.head(3).itertuples()
     ]
     unsettled = int((disputes["settled_by"] == "nothing").sum())
     if len(disputes):
-        found.append(f"{count} For {unsettled:,}, nothing tells which is right. See conflicts.csv.")
+        found.append(f"{count} Of those, {unsettled:,} could not be settled.")
     if model.trusted is None and (unsettled or not regions["blamed"].all()):
-        found.append("If you know whose labels to believe, run again with -p trusted NAME.")
+        names = quoted(database_names(study.data, None), most=20)
+        found.append(f"If you know whose labels to believe, add -p trusted and one of {names}.")
     if found:
         study.warn(" ".join(found), lead="The databases disagree.")
 
@@ -77,6 +80,15 @@ def show_clusters(study: Study, pipeline: Any) -> pd.Series:
     members = pd.concat([study.data.origin, cluster], axis=1)
     study.private("members", members, "Each row has its cluster.")
     return cluster
+
+
+def _with_all_ids(disputes: pd.DataFrame, data: Dataset) -> pd.DataFrame:
+    """The id that matched a subject may be its name, and a steward wants its number too."""
+    ids, key = ids_of(data), disputes.columns[0]
+    if key not in ids:
+        return disputes
+    others = ids.drop_duplicates(key).set_index(key).reindex(disputes[key]).reset_index()
+    return pd.concat([others, disputes.iloc[:, 1:].reset_index(drop=True)], axis=1)
 
 
 def _spaced(heading: str) -> str:

@@ -63,10 +63,12 @@ class Intake:
             data = replace(data, groups=subjects.rename(" or ".join(names)))
         kept = privacy.common_categories(data)
         features = list(data.X) if data.X.ndim == 2 else []
-        dropped = [n for n in features if kept.get(n) == [] or (n in names and is_label(data.X[n]))]
+        possible, sure = possible_ids(data)
+        sure += [name for name in names if name in features and is_label(data.X[name])]
+        dropped = [name for name in features if name in sure or kept.get(name) == []]
         if features and dropped == features:
             raise InputError(f"{data.name} has only {quoted(features)}, which name its subjects.")
-        suspects = {*dropped, *names, *possible_ids(data)}
+        suspects = {*dropped, *names, *possible}
         ids = [name for name in features if name in suspects]
         return cls(
             privacy.anonymised(data, ids, dropped, kept),

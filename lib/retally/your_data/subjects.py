@@ -53,14 +53,23 @@ def is_label(column: pd.Series) -> bool:
         return True
     values = column.dropna().unique()
     is_serial = np.ptp(values) < 1.5 * len(values)
-    is_long = values.min() >= 10_000 and values.max() < 10 ** np.ceil(np.log10(values.min() + 1))
+    is_long = values.min() >= 100_000 and values.max() < 10 ** np.ceil(np.log10(values.min() + 1))
     return bool(not (values % 1).any() and (is_serial or is_long))
 
 
-def possible_ids(data: Dataset) -> list[str]:
-    """Features with whole numbers that never repeat within a database, as an id's would not."""
-    numbers = data.X.select_dtypes("number").items() if data.X.ndim == 2 and len(data) >= 50 else ()
-    return [n for n, c in numbers if (c % 1 == 0).all() and not _repeats_within(c, data.database)]
+def possible_ids(data: Dataset) -> tuple[list[str], list[str]]:
+    """Features whose whole numbers could be ids, and those that are surely the groups' labels."""
+    possible, sure = [], []
+    groups = None if data.groups is None else number_groups(data.groups)
+    for name, column in data.X.select_dtypes("number").items() if data.X.ndim == 2 else ():
+        if not (column % 1 == 0).all():
+            continue
+        is_key = groups is not None and (groups == number_groups(column)).all()
+        if is_key and is_label(column):
+            sure.append(name)
+        if is_key or (len(data) >= 50 and not _repeats_within(column, data.database)):
+            possible.append(name)
+    return possible, sure
 
 
 def _ids(data: Dataset) -> dict[Any, pd.Series]:
