@@ -121,6 +121,18 @@ def test_no_name_is_shown_or_learnt(study, orders, groups):
     assert predictions.account_id.astype(int).tolist() == table.account_id[:3].tolist()
 
 
+def test_no_name_is_shown_where_a_subject_s_rows_are_copies(study, orders):
+    table, who = orders()
+    study(table[["tenure", "distance", "y"]].assign(holder=[f"Hidden{i}" for i in who]))
+    assert "Hidden" not in study.said()
+
+
+def test_new_rows_need_no_column_that_only_named_a_subject(study, orders):
+    table, who = orders()
+    own = study(table.assign(k=who + 5000), table.head(3))
+    assert list(own.new.X) == list(own.data.X)
+
+
 def test_a_term_that_may_be_a_name_is_not_common(study):
     texts = [f"Okafor saw the cough of case {i} and {'yusuf' * (i < 2)}" for i in range(20)]
     data = study(pd.DataFrame({"text": texts, "y": [0, 1] * 10}), text=True).data

@@ -9,6 +9,7 @@ from retally import paths
 from retally.datasets import Dataset, load, load_like
 from retally.errors import InputError
 from retally.readers.account import counted, quoted
+from retally.readers.schema import Field, Schema
 from retally.report.parameters import Allowed, optional
 from retally.report.report import Report
 from retally.your_data import privacy
@@ -52,10 +53,7 @@ class Intake:
         for_new, groups = options.pop("predict", None) or {}, options.pop("groups")
         data = load(_found(given["data"]), groups=False if groups is None else groups, **options)
         _check_suits(data, text, needs_target)
-        # Read now, so that a slip in this file is reported before the long part.
-        new = load_like(_found(given["predict"]), data, **for_new) if given["predict"] else None
-        report.checksums |= data.checksums | (new.checksums if new else {})
-
+        report.checksums |= data.checksums
         data, warnings = (data, []) if data.y is None else without_rare_classes(data)
         names: list[str] = []
         if groups is None and (found := find_subjects(data)):
@@ -70,13 +68,15 @@ class Intake:
             raise InputError(f"{data.name} has only {quoted(features)}, which name its subjects.")
         suspects = {*dropped, *names, *possible}
         ids = [name for name in features if name in suspects]
-        return cls(
-            privacy.anonymised(data, ids, dropped, kept),
-            new and privacy.anonymised(new, ids, dropped, kept),
-            warnings + _absent_classes(data),
-            dropped,
-            [name for name in kept if name not in dropped],
-        )
+        pooled = {name: common for name, common in kept.items() if name not in dropped}
+        new = None
+        if given["predict"]:
+            # Read now, so that a slip in this file is reported before the long part.
+            new = load_like(_found(given["predict"]), _with_ids(data, dropped), **for_new)
+            new = privacy.anonymised(new, [name for name in ids if name in new.X], [], pooled)
+            report.checksums |= new.checksums
+        data = privacy.anonymised(data, ids, dropped, pooled)
+        return cls(data, new, warnings + _absent_classes(data), dropped, list(pooled))
 
     def notes(self) -> tuple[list[str], list[str]]:
         """What was set aside, merged or assumed: notes for the page, and private ones."""
@@ -135,6 +135,13 @@ def long_table(report: Report, name: str, table: pd.DataFrame, caption: str) -> 
     if len(table) > _MOST_SHOWN:
         caption += f" The first {_MOST_SHOWN} of {len(table):,}; the CSV file has them all."
     report.table(name, table, caption, shown=table.head(_MOST_SHOWN))
+
+
+def _with_ids(data: Dataset, names: list[str]) -> Schema:
+    """The schema with these features as ids, which new rows then need not have."""
+    assert data.schema
+    ids = {name: Field(name, "id") for name in names}
+    return replace(data.schema, fields=data.schema.fields | ids)
 
 
 def _found(source: Any) -> Any:

@@ -100,11 +100,13 @@ class Leaderboard:
                 "More rows or more telling columns are needed."
             )
         lead = self.gain(best, second)
-        firm = "is clear" if lead.low > 0 else "could be chance, so the choice is not firm"
-        text = (
-            f"Its {score}, the highest of {len(self.ranking)} models; {chance}. Its lead over "
-            f"{second}, {lead.points}, {firm}."
-        )
+        text = f"Its {score}, the highest of {len(self.ranking)} models; {chance}. "
+        if lead.low > 0:
+            text += f"Its lead over {second} is clear: {lead.points}."
+        elif round(lead.value, 10):
+            text += f"The choice is not firm: its lead over {second} is only {lead.points}."
+        else:
+            text += f"It ties with {second}, so the choice is not firm."
         if (method := str(self.auc.index[0])) not in (best, second):
             text += f" The paper's method, {method}, scores {self.estimate(method).value:.3f}."
         if self.metric == BALANCED:

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from retally.datasets.dataset import Dataset
+from retally.your_data.splits import record_numbers, repeats_by_nature
 
 MOST_CATEGORIES = 50
 OTHER = "(other)"
@@ -36,9 +37,9 @@ def anonymised(
     if not ids and not kept:
         return data
     X = data.X.drop(columns=dropped)
-    for name in kept.keys() - dropped:
+    for name, common in kept.items():
         values = X[name].astype(object)
-        X[name] = values.where(values.isin(kept[name]) | values.isna(), OTHER).astype("category")
+        X[name] = values.where(values.isin(common) | values.isna(), OTHER).astype("category")
     return replace(data, X=X, origin=pd.concat([data.origin, data.X[ids].convert_dtypes()], axis=1))
 
 
@@ -51,4 +52,8 @@ def common_terms(counter: Any, data: Dataset) -> set[str]:
 
 
 def _subjects(data: Dataset) -> pd.Series:
-    return pd.Series(range(len(data)), data.X.index) if data.groups is None else data.groups
+    if data.groups is not None:
+        return data.groups
+    # Copies of a record are one subject's, unless so few records are possible that they must recur.
+    are_separate = repeats_by_nature(data.X) or data.X.shape[1:] == (1,)
+    return pd.Series(np.arange(len(data)) if are_separate else record_numbers(data.X), data.X.index)

@@ -150,7 +150,7 @@ class _Table:
         sets += [[*coarse, j] for j in fine] + [coarse] if coarse else []
         for columns in sets:
             part = pd.DataFrame(values[:, columns])
-            key = part.groupby(list(part)).ngroup().to_numpy(np.intp)
+            key = ranks(part.groupby(list(part)).ngroup())
             if _ties(key) and (columns is not coarse or _many_small(key)):
                 pairs = Pairs.sharing(key, values[:, columns] / levels[columns].clip(1))
                 if pairs.share_class(labels, COARSE_STEP if columns is coarse else 0):
