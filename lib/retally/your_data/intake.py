@@ -87,6 +87,9 @@ class Intake:
         public = [note for note in notes if note not in private]
         if self.dropped:
             public.append(f"Left out {quoted(self.dropped)}, whose values name subjects.")
+        features = self.data.X.columns if self.data.X.ndim == 2 else ()
+        if ids := [name for name in ids_of(self.data) if name in features]:
+            public.append(f"Kept {quoted(ids)}, which could be ids; --drop leaves a column out.")
         if self.pooled:
             public.append(
                 f"In {quoted(self.pooled)}, a category counts as {privacy.OTHER!r} if next to no "
