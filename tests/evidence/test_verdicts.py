@@ -5,7 +5,7 @@ from retally.evidence.intervals import Estimate
 from retally.evidence.papers import Claim
 from retally.evidence.verdicts import Check, Judgement, changed_by_holm, decide
 
-YES, NO, OPEN = "supported", "contradicted", "inconclusive"
+YES, NO, SMALL, OPEN = "supported", "contradicted", "negligible", "inconclusive"
 
 
 def claim(rule, id_="c", **fields):
@@ -28,7 +28,10 @@ def between(low, high):
         ("greater", between(0.001, 0.1), YES),
         ("greater", between(-0.1, -0.001), NO),
         ("greater", between(-0.001, 0.1), OPEN),
-        ("greater", between(1e-17, 1e-17), OPEN),
+        ("greater", between(1e-17, 1e-17), SMALL),
+        ("greater", between(-0.05, 0.0099), SMALL),
+        ("greater", between(-0.05, 0.01), OPEN),
+        ("greater", between(0.001, 0.002), YES),
         ("as-good", between(-0.009, 0.0), YES),
         ("as-good", between(-0.05, -0.011), NO),
         ("as-good", between(-0.011, 0.05), OPEN),
@@ -70,7 +73,8 @@ def test_several_comparisons_must_all_hold():
     assert Judgement(claim("greater"), found).deciding == "b"
     found["c"] = between(-0.5, 0.006)
     assert Judgement(claim("greater"), found).verdict == OPEN
-    assert "at most 0.6" in Judgement(claim("greater"), found).finding
+    found["c"] = between(-0.002, 0.002)
+    assert Judgement(claim("greater"), found).verdict == SMALL
     found["d"] = between(-0.02, -0.01)
     assert Judgement(claim("greater"), found).verdict == NO
     assert Judgement(claim("greater"), found).deciding == "d"

@@ -14,7 +14,7 @@ from retally.suggest import suggestion
 if TYPE_CHECKING:
     from retally.readers.schema import Schema
 
-__all__ = ["Dataset", "catalogue", "load", "load_like"]
+__all__ = ["Dataset", "catalogue", "load", "load_like", "table_names"]
 
 Source = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
@@ -78,6 +78,14 @@ def load_like(source: Source, like: "Dataset | Schema", **options: Any) -> Datas
 
     schema = like.schema if isinstance(like, Dataset) else like
     return read_like(_paths(_listed(source)), schema, options)
+
+
+def table_names(use: str, medical: bool = False) -> list[str]:
+    """The catalogue's "development" or "judging" tables: all of them, or the medical ones."""
+    if use not in ("development", "judging"):
+        raise InputError(f"Tables are for 'development' or for 'judging', not for {use!r}.")
+    entries = {name: entry for name, entry in catalogue().items() if entry.get("use") == use}
+    return [name for name, entry in entries.items() if entry.get("medical") or not medical]
 
 
 def _listed(source: Source) -> list[str | os.PathLike[str]]:

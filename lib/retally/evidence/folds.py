@@ -9,7 +9,7 @@ from sklearn.model_selection import train_test_split
 
 from retally.datasets.dataset import Dataset
 from retally.errors import InputError
-from retally.methods.shared import deal_folds, number_groups
+from retally.methods.shared import deal_folds, number_groups, stratified_sample
 
 Rows = NDArray[np.intp]
 
@@ -62,3 +62,17 @@ def holdouts(data: Dataset, test_size: float, repeats: int, seed: int = 0) -> li
         )
         folds.append(Fold(repeat, 0, np.sort(train), np.sort(test), int(own_seed)))
     return folds
+
+
+def capped(data: Dataset, max_rows: int, min_class_rows: int, seed: int = 0) -> Dataset:
+    """A stratified sample of about `max_rows` at most, without the classes too rare to test.
+
+    A class is set aside if the sample would hold fewer than `min_class_rows` of it.
+    """
+    label = number_groups(data.y)
+    sizes = np.bincount(label)
+    common = sizes * min(1, max_rows / len(data)) >= min_class_rows
+    data, label = data.take(common[label]), label[common[label]]
+    if len(data) <= max_rows:
+        return data
+    return data.take(stratified_sample(label, max_rows / len(data), np.random.default_rng(seed)))

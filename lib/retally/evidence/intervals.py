@@ -1,12 +1,13 @@
 """95% intervals: over resampled folds, test rows, data sets and timed repeats."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
 LEVEL = 0.95
@@ -26,6 +27,8 @@ class Estimate:
     """The paper's figure for this estimate, where one claim covers several."""
     logarithmic: bool = False
     """Whether the interval was found on logarithms, as a ratio's is."""
+    ranked: tuple[float, ...] = field(default=(), repr=False)
+    """The values behind an interval by ranks: one for each data set."""
 
     def __post_init__(self) -> None:
         if np.isnan([self.value, self.low, self.high]).any():
@@ -38,17 +41,30 @@ class Estimate:
         return f"{value} ({low} to {high})"
 
     def __neg__(self) -> "Estimate":
-        return Estimate(-self.value, -self.high, -self.low, self.df)
+        ranked = tuple(-each for each in self.ranked)
+        return Estimate(-self.value, -self.high, -self.low, self.df, ranked=ranked)
 
     def beside(self, printed: float) -> "Estimate":
         """This estimate with the paper's own figure for it."""
         return replace(self, printed=float(printed))
 
+    def as_share(self) -> "Estimate":
+        """This estimate with its interval cut to the range of a share, 0 to 1."""
+        return replace(self, low=max(self.low, 0.0), high=min(self.high, 1.0))
+
     @property
     def points(self) -> str:
         """A difference of shares in percentage points: '+0.6 points (-0.3 to +1.5)'."""
         scaled = Estimate(100 * self.value, 100 * self.low, 100 * self.high)
-        return f"{scaled:+z.1f}".replace(" (", " points (")
+        # An interval that clears zero must be seen to clear it.
+        gap = round(max(scaled.low, -scaled.high), 10)
+        digits = next((n for n in (1, 2, 3) if gap <= 0 or round(gap, n) > 0), 4)
+        return f"{scaled:+z.{digits}f}".replace(" (", " points (")
+
+    def wins_and_losses(self, than: float = 0.0) -> tuple[int, int]:
+        """For an interval by ranks, on how many data sets the value is above and below `than`."""
+        values = np.array(self.ranked)
+        return int(np.sum(values > than)), int(np.sum(values < than))
 
     def word(self, above: str, below: str, unclear: str, than: float = 0.0) -> str:
         """Pick the words that the interval bears out, so that prose follows the run."""
@@ -57,8 +73,13 @@ class Estimate:
     def p_value(self, null: float) -> float:
         """The two-sided p-value that the interval implies: 0.05 at either end."""
         if self.logarithmic:
-            value, low, high = np.log([self.value, self.low, self.high])
-            return Estimate(value, low, high, self.df).p_value(np.log(null)) if null > 0 else 0.0
+            value, low, high, *ranked = np.log([self.value, self.low, self.high, *self.ranked])
+            logs = Estimate(value, low, high, self.df, ranked=tuple(ranked))
+            return logs.p_value(np.log(null)) if null > 0 else 0.0
+        if self.ranked:
+            averages, null = _walsh_averages(np.array(self.ranked)), round(null, 12)
+            fewer = min(np.sum(averages <= null), np.sum(averages >= null))
+            return min(1.0, 2 * float(_signed_rank_cdf(len(self.ranked))[fewer]))
         reach = self.value - self.low if null < self.value else self.high - self.value
         if reach <= 0:
             return float(null == self.value)
@@ -82,8 +103,24 @@ def difference(scores: pd.DataFrame, first: Hashable, second: Hashable) -> Estim
 
 
 def over_samples(values: ArrayLike) -> Estimate:
-    """The mean of independent values: one for each data set, simulation or timed repeat."""
+    """The mean of independent values: one for each simulation or timed repeat."""
     return _t_interval(values, overlap=0.0)
+
+
+def by_ranks(values: ArrayLike, *, logarithmic: bool = False) -> Estimate:
+    """The Hodges-Lehmann estimate over data sets, with Wilcoxon's signed-rank interval.
+
+    Unlike a mean, it is not carried by one data set with a huge difference (Demšar 2006). Ties
+    count against a conclusion. `logarithmic` is for ratios.
+    """
+    sample = np.asarray(values, dtype=float).round(12)
+    if sample.ndim != 1 or len(sample) < 6:
+        raise ValueError("An interval by ranks needs one column of at least six values.")
+    averages = _walsh_averages(np.log(sample) if logarithmic else sample)
+    outside = int(np.sum(_signed_rank_cdf(len(sample)) <= 1 - _UPPER))
+    ends = np.array([np.median(averages), averages[outside - 1], averages[-outside]])
+    value, low, high = (np.exp(ends) if logarithmic else ends).tolist()
+    return Estimate(value, low, high, logarithmic=logarithmic, ranked=tuple(sample.tolist()))
 
 
 def ratio(first: ArrayLike, second: ArrayLike) -> Estimate:
@@ -125,6 +162,8 @@ def proportion(successes: int, trials: int) -> Estimate:
 def summarise(scores: pd.DataFrame) -> pd.DataFrame:
     """Each column's mean over the folds and its corrected interval, one row a column."""
     estimates = [corrected(column) for _, column in scores.items()]
+    if ((scores >= 0) & (scores <= 1)).all(axis=None):
+        estimates = [each.as_share() for each in estimates]
     rows = [(each.value, each.low, each.high) for each in estimates]
     return pd.DataFrame(rows, index=scores.columns, columns=["mean", "low", "high"])
 
@@ -132,6 +171,20 @@ def summarise(scores: pd.DataFrame) -> pd.DataFrame:
 def mean_ranks(scores: pd.DataFrame) -> pd.Series:
     """Each column's mean rank over the rows (data sets); 1 is the highest score."""
     return scores.round(10).rank(axis=1, ascending=False).mean()
+
+
+def _walsh_averages(sample: NDArray[np.float64]) -> NDArray[np.float64]:
+    first, second = np.triu_indices(len(sample))
+    return np.sort((sample[first] + sample[second]) / 2).round(12)
+
+
+@cache
+def _signed_rank_cdf(n: int) -> NDArray[np.float64]:
+    """P(T <= t) for t = 0, 1, ..., where each of the ranks 1 to n joins T on a coin's toss."""
+    chances = np.ones(1)
+    for rank in range(1, n + 1):
+        chances = (np.pad(chances, (0, rank)) + np.pad(chances, (rank, 0))) / 2
+    return np.cumsum(chances)
 
 
 def _t_interval(values: ArrayLike, overlap: float) -> Estimate:

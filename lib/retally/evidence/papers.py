@@ -5,13 +5,15 @@ from typing import Any
 
 from retally import paths
 
-SUPPORTED, CONTRADICTED, INCONCLUSIVE, NOT_TESTABLE = (
+SUPPORTED, CONTRADICTED, NEGLIGIBLE, INCONCLUSIVE, NOT_TESTABLE = VERDICTS = (
     "supported",
     "contradicted",
+    "negligible",
     "inconclusive",
     "not testable",
 )
-BASES = ("same data", "substitute data", "printed numbers", "our reconstruction")
+BY_CONSTRUCTION = "by construction"
+BASES = ("same data", "substitute data", "printed numbers", "our reconstruction", BY_CONSTRUCTION)
 UNITS = ("share", "points", "ratio", "number")
 RULES = {
     "matches": "Supported if the printed value is inside our interval and within 0.02 of ours; "
@@ -50,13 +52,17 @@ class Claim:
     printed: float | None = None
     threshold: float | None = None
     readings: list[str] = field(default_factory=list)
-    """The other readings of the paper under which it must also be judged."""
+    """Other readings under which it must be judged, which only show how sensitive it is."""
     timing: bool = False
+    equal_readings: list[str] = field(default_factory=list)
+    """Readings that fit the paper's text as well as the primary one, and share in the verdict."""
 
     def __post_init__(self) -> None:
         for name, allowed in ("rule", RULES), ("basis", BASES), ("unit", UNITS):
             if getattr(self, name) not in allowed:
                 raise ValueError(f"Claim {self.id!r}: {name} must be one of {list(allowed)}.")
+        if both := set(self.readings) & set(self.equal_readings):
+            raise ValueError(f"Claim {self.id!r} lists {min(both)!r} as both kinds of reading.")
 
     @property
     def bar(self) -> float:
@@ -64,9 +70,15 @@ class Claim:
         return _THRESHOLDS.get(self.rule, 0.0) if self.threshold is None else self.threshold
 
     @property
+    def is_a_gain(self) -> bool:
+        """Whether it claims a gain in points, which can turn out too small to matter."""
+        return (self.rule, self.unit, self.bar) == ("greater", "points", 0)
+
+    @property
     def rule_text(self) -> str:
         """The decision rule in words."""
-        return RULES[self.rule].format(threshold=self.bar)
+        text = RULES[self.rule].format(threshold=self.bar)
+        return text + " Otherwise negligible if it ends below one point." * self.is_a_gain
 
 
 @dataclass(frozen=True)
@@ -88,6 +100,8 @@ class Paper:
     claims: dict[str, Claim]
     parameters: dict[str, Any] = field(default_factory=dict)
     """Those of the replication. A run with others says so, whatever its notebook's first cell."""
+    cited_as: str = ""
+    """How a citation names it, where its authors and year will not do."""
 
 
 def read_paper(key: str) -> Paper:

@@ -1,15 +1,27 @@
 """The decision rules: from a claim and its evidence to a verdict."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from retally.evidence.intervals import LEVEL, Estimate
-from retally.evidence.papers import CONTRADICTED, INCONCLUSIVE, NOT_TESTABLE, SUPPORTED, Claim
+from retally.evidence.papers import (
+    CONTRADICTED,
+    INCONCLUSIVE,
+    NEGLIGIBLE,
+    NOT_TESTABLE,
+    SUPPORTED,
+    Claim,
+)
 
 MATCH_TOLERANCE = 0.02
+SMALLEST_GAIN = 0.01
 LINEAR_SLOPES = 0.8, 1.2
+
+Name = TypeVar("Name", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -26,19 +38,37 @@ Comparison = Estimate | Check
 
 @dataclass(frozen=True)
 class Judgement:
-    """A claim's verdict from one or several named comparisons, all of which must hold."""
+    """A claim under one reading, from one or several named comparisons that must all hold."""
 
     claim: Claim
     comparisons: Mapping[str, Comparison]
 
-    @property
+    @cached_property
     def verdicts(self) -> dict[str, str]:
-        """The verdict of each comparison alone."""
-        return {name: decide(self.claim, each) for name, each in self.comparisons.items()}
+        """Each comparison's verdict. One is enough to sink a claim, so that needs Holm's bar."""
+        alone = {name: decide(self.claim, each) for name, each in self.comparisons.items()}
+        tested = {n: e for n, e in self.comparisons.items() if isinstance(e, Estimate)}
+        if len(tested) < 2:
+            return alone
+        p_values = {
+            CONTRADICTED: {
+                name: _p_value(self.claim, each) if alone[name] == CONTRADICTED else 1.0
+                for name, each in tested.items()
+            },
+            NEGLIGIBLE: {
+                name: each.p_value(SMALLEST_GAIN) if _is_small(self.claim, each) else 1.0
+                for name, each in tested.items()
+            },
+        }
+        against = {n: v for v in (NEGLIGIBLE, CONTRADICTED) for n in _holm(p_values[v])}
+        return {
+            name: SUPPORTED if verdict == SUPPORTED else against.get(name, INCONCLUSIVE)
+            for name, verdict in alone.items()
+        }
 
     @property
     def verdict(self) -> str:
-        """Supported if each comparison is, contradicted if any is, otherwise inconclusive."""
+        """Supported if each comparison is; contradicted, or else negligible, if any is."""
         return _combined(self.verdicts.values())
 
     @property
@@ -46,21 +76,6 @@ class Judgement:
         """The comparison least favourable to the claim, among those that gave the verdict."""
         names = [name for name, verdict in self.verdicts.items() if verdict == self.verdict]
         return min(names, key=lambda name: _favour(self.claim, self.comparisons[name]))
-
-    @property
-    def finding(self) -> str:
-        """The deciding evidence in words."""
-        if not self.comparisons:
-            return self.claim.statistic
-        name, verdicts = self.deciding, list(self.verdicts.values())
-        text = (f"{name}: " if name else "") + describe(self.claim, self.comparisons[name])
-        if len(verdicts) == 1:
-            return text
-        tally = (f"{verdicts.count(v)} {v}" for v in (SUPPORTED, INCONCLUSIVE, CONTRADICTED))
-        counts = ", ".join(each for each in tally if not each.startswith("0 "))
-        if len(set(verdicts)) == 1:
-            counts = f"{'both' if len(verdicts) == 2 else 'all'} {self.verdict}"
-        return f"{len(verdicts)} comparisons, {counts}; the least favourable is {text}"
 
 
 def decide(claim: Claim, evidence: Comparison) -> str:
@@ -76,53 +91,41 @@ def decide(claim: Claim, evidence: Comparison) -> str:
         inside, near = low <= printed <= high, abs(evidence.value - printed) <= MATCH_TOLERANCE
         return _verdict(inside and near, not inside and not near)
     floor, ceiling = (*_boundaries(claim, evidence), np.inf)[:2]
-    return _verdict(floor < low and high < ceiling, high < floor or low > ceiling)
+    verdict = _verdict(floor < low and high < ceiling, high < floor or low > ceiling)
+    return NEGLIGIBLE if verdict == INCONCLUSIVE and _is_small(claim, evidence) else verdict
 
 
-def describe(claim: Claim, evidence: Comparison) -> str:
-    """One comparison's numbers, and for an open one how much it leaves possible."""
-    if isinstance(evidence, Check):
-        return evidence.detail
-    text = _numbers(evidence, claim.unit)
-    if claim.rule == "matches":
-        return f"{text} against the printed {printed_value(claim, evidence):.4g}"
-    if (
-        claim.rule == "greater"
-        and claim.unit == "points"
-        and decide(claim, evidence) == INCONCLUSIVE
-    ):
-        return f"{text}, so no gain is shown (at most {100 * evidence.high:z.1f})"
-    return text
+def agreed(judgements: Iterable[Judgement]) -> str:
+    """The one verdict from equal readings: what they share, or else inconclusive."""
+    found = {each.verdict for each in judgements}
+    if found == {CONTRADICTED, NEGLIGIBLE}:
+        return NEGLIGIBLE  # a loss, too, rules out a gain of a point
+    return found.pop() if len(found) == 1 else INCONCLUSIVE
 
 
 def changed_by_holm(judgements: Iterable[Judgement]) -> tuple[int, set[str]]:
-    """How many intervals were judged, and the claims that Holm's correction would reopen."""
+    """How many intervals were judged, and the claims that a correction over all would reopen."""
     judgements = list(judgements)
-    tests = sorted(
-        (max(evidence.p_value(each) for each in _boundaries(j.claim, evidence)), j.claim.id, name)
+    p_values = {
+        (j.claim.id, name): (
+            each.p_value(SMALLEST_GAIN)
+            if j.verdicts[name] == NEGLIGIBLE
+            else _p_value(j.claim, each)
+        )
         for j in judgements
-        for name, evidence in j.comparisons.items()
-        if isinstance(evidence, Estimate)
-    )
-    rejected = set()
-    for rank, (p_value, *test) in enumerate(tests):
-        if p_value > (1 - LEVEL) / (len(tests) - rank):
-            break
-        rejected.add(tuple(test))
+        for name, each in j.comparisons.items()
+        if isinstance(each, Estimate)
+    }
+    unrejected = p_values.keys() - _holm(p_values)
 
-    def after(judgement: Judgement, name: str, verdict: str) -> str:
-        claim = judgement.claim
-        rests_on_a_rejection = isinstance(judgement.comparisons[name], Estimate) and (
-            (claim.rule, verdict) != ("matches", SUPPORTED)
-        )
-        return (
-            INCONCLUSIVE if rests_on_a_rejection and (claim.id, name) not in rejected else verdict
-        )
+    def after(claim: Claim, name: str, verdict: str) -> str:
+        rests_on_a_rejection = (claim.rule, verdict) != ("matches", SUPPORTED)
+        return INCONCLUSIVE if rests_on_a_rejection and (claim.id, name) in unrejected else verdict
 
-    return len(tests), {
+    return len(p_values), {
         j.claim.id
         for j in judgements
-        if _combined(after(j, *each) for each in j.verdicts.items()) != j.verdict
+        if _combined(after(j.claim, *each) for each in j.verdicts.items()) != j.verdict
     }
 
 
@@ -140,29 +143,39 @@ def _boundaries(claim: Claim, evidence: Estimate) -> tuple[float, ...]:
     return LINEAR_SLOPES if claim.rule == "linear" else (claim.bar,)
 
 
+def _is_small(claim: Claim, evidence: Estimate) -> bool:
+    return claim.is_a_gain and round(evidence.high, 12) < SMALLEST_GAIN
+
+
+def _p_value(claim: Claim, evidence: Estimate) -> float:
+    return max(evidence.p_value(each) for each in _boundaries(claim, evidence))
+
+
+def _holm(p_values: Mapping[Name, float]) -> set[Name]:
+    """The tests that Holm's step-down procedure rejects."""
+    rejected: set[Name] = set()
+    for name in sorted(p_values, key=p_values.__getitem__):
+        if p_values[name] > (1 - LEVEL) / (len(p_values) - len(rejected)):
+            break
+        rejected.add(name)
+    return rejected
+
+
 def _verdict(supported: bool, contradicted: bool) -> str:
     return SUPPORTED if supported else CONTRADICTED if contradicted else INCONCLUSIVE
 
 
 def _combined(verdicts: Iterable[str]) -> str:
     found = set(verdicts)
-    return _verdict(found == {SUPPORTED}, CONTRADICTED in found) if found else NOT_TESTABLE
+    worst_first = CONTRADICTED, NEGLIGIBLE, INCONCLUSIVE, SUPPORTED
+    return next((each for each in worst_first if each in found), NOT_TESTABLE)
 
 
-def _favour(claim: Claim, evidence: Comparison) -> float:
+def _favour(claim: Claim, evidence: Comparison) -> tuple[float, float]:
     if isinstance(evidence, Check):
-        return 0.0
+        return 0, 0
     if claim.rule in ("matches", "linear"):
-        return -abs(evidence.value - float(np.mean(_boundaries(claim, evidence))))
-    if decide(claim, evidence) == SUPPORTED:
-        # Of comparisons that hold, the weakest is the one nearest to failing, whatever its size.
-        return -evidence.p_value(claim.bar)
-    return round(evidence.value, 10)
-
-
-def _numbers(estimate: Estimate, unit: str) -> str:
-    spec = {"share": "z.3f", "ratio": ".3g"}.get(unit, "z.4g")
-    text = estimate.points if unit == "points" else format(estimate, spec)
-    if unit == "ratio":
-        text = text.replace(" (", " times (")
-    return text.partition(" (")[0] if estimate.low == estimate.high else text
+        return 0, -abs(evidence.value - float(np.mean(_boundaries(claim, evidence))))
+    # Of comparisons that hold, the weakest is the one nearest to failing, whatever its size.
+    holds = decide(claim, evidence) == SUPPORTED
+    return -evidence.p_value(claim.bar) * holds, round(evidence.value, 10)

@@ -14,6 +14,7 @@ _BASES = {
     "substitute data": "on substitute data",
     "printed numbers": "on the paper's printed numbers",
     "our reconstruction": "on its own reconstruction of the method",
+    "by construction": "by construction, in a scenario of its own making",
 }
 
 
@@ -67,6 +68,8 @@ def location(claim: dict[str, str]) -> str:
 
 def short_reference(paper: dict[str, Any]) -> str:
     """Authors and year, as far as they are known; otherwise the title."""
+    if paper.get("cited_as"):
+        return str(paper["cited_as"])
     fields = paper["reference"]
     names = [each.partition(",")[0] for each in fields.get("author", "").split(" and ") if each]
     who = f"{names[0]} et al." if len(names) > 2 else " and ".join(names) or f"“{fields['title']}”"

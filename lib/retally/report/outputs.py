@@ -1,13 +1,15 @@
 """Notebook outputs: HTML to read, the same content as plain text for nbval, and a tag for pages."""
 
 import base64
+from collections.abc import Mapping
 from html import escape
 from typing import Any
 
 from IPython.display import publish_display_data
 
 from retally.badges import COLOURS, MARKS
-from retally.evidence.verdicts import Judgement, describe
+from retally.evidence.verdicts import Judgement
+from retally.report.findings import PRIMARY, describe, named
 
 
 def show(html: str, text: str, **tag: Any) -> None:
@@ -36,13 +38,15 @@ def show_figure(png: bytes, width: int, numbers: str, **exhibit: Any) -> None:
     show(*_caption(exhibit), kind="caption")
 
 
-def show_verdict(judgement: Judgement) -> None:
-    """The claim, its verdict and each comparison behind it."""
-    claim, verdict = judgement.claim, judgement.verdict
-    lines = [
-        f"{MARKS[judgement.verdicts[name]]} {name}{name and ': '}{describe(claim, evidence)}"
-        for name, evidence in judgement.comparisons.items()
-    ]
+def show_verdict(verdict: str, readings: Mapping[str, Judgement]) -> None:
+    """The claim, its verdict, and each comparison under each of these readings."""
+    claim = readings[PRIMARY].claim
+    lines = []
+    for reading in (PRIMARY, *claim.equal_readings, *claim.readings):
+        if reading in readings:
+            lines += _reading_lines(reading, readings[reading])
+    if len({readings[each].verdict for each in (PRIMARY, *claim.equal_readings)}) > 1:
+        lines.insert(0, "The result depends on how the paper is read.")
     head, basis = f"{MARKS[verdict]} {verdict.capitalize()}.", f"{claim.id}; basis: {claim.basis}"
     items = "".join(f"<br>{escape(line)}" for line in lines)
     html = (
@@ -54,6 +58,19 @@ def show_verdict(judgement: Judgement) -> None:
     show(
         html, "\n".join([f"{head} {claim.claim} ({basis})", *lines]), kind="verdict", name=claim.id
     )
+
+
+def _reading_lines(reading: str, judgement: Judgement) -> list[str]:
+    claim = judgement.claim
+    lines = [
+        f"{MARKS[judgement.verdicts[name]]} {describe(claim, name, evidence)}"
+        for name, evidence in judgement.comparisons.items()
+    ]
+    if reading == PRIMARY:
+        return lines
+    if reading in claim.equal_readings:
+        return [f"Under {named(reading)}, which fits the paper as well:", *lines]
+    return [f"For comparison only, {reading}:", *lines]
 
 
 def _caption(exhibit: dict[str, Any]) -> tuple[str, str]:

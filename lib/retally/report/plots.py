@@ -151,7 +151,7 @@ def verdict_grid(verdicts: pd.DataFrame) -> Figure:
     axes.set(xlim=(-0.5, n_readings - 0.5), ylim=(n_claims - 0.5, -0.5))
     axes.set_xticks(range(n_readings), verdicts.columns, rotation=35, ha="right")
     axes.set_yticks(range(n_claims), verdicts.index)
-    axes.set_title("     ".join(f"{mark} {word}" for word, mark in list(badges.MARKS.items())[:3]))
+    axes.set_title("     ".join(f"{mark} {word}" for word, mark in list(badges.MARKS.items())[:-1]))
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     return figure

@@ -34,5 +34,5 @@ def hardware() -> dict[str, Any]:
 def modules_in_use() -> list[str]:
     """The files of retally that this process has imported."""
     modules = (module for name, module in sys.modules.items() if name.split(".")[0] == "retally")
-    files = (Path(str(module.__file__)).resolve() for module in modules)
+    files = (Path(module.__file__).resolve() for module in modules if module.__file__)
     return sorted(file.relative_to(paths.PACKAGE).as_posix() for file in files)

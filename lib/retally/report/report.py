@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,11 @@ from matplotlib.figure import Figure
 
 from retally import paths
 from retally.datasets import Dataset, load
-from retally.evidence.papers import read_paper
+from retally.evidence.papers import BY_CONSTRUCTION, read_paper
 from retally.evidence.parallel import use_workers
 from retally.report import figures, outputs, plots, provenance, tables
-from retally.report.ledger import PRIMARY, Evidence, Ledger
+from retally.report.findings import PRIMARY
+from retally.report.ledger import Evidence, Ledger
 from retally.report.parameters import Allowed, checked_parameters
 from retally.report.staleness import ParameterWatch
 
@@ -144,38 +145,45 @@ class Report:
         table = pd.DataFrame(self.paper.departures)
         self.table("departures", table, "Our departures from the paper, with their reasons.")
 
-    def judge(self, claim: str, evidence: Evidence | None = None, reading: str = PRIMARY) -> None:
+    def judge(
+        self,
+        claim: str,
+        evidence: Evidence | None = None,
+        reading: str = PRIMARY,
+        *,
+        under: Mapping[str, Evidence] | None = None,
+    ) -> None:
         """Apply a claim's rule to an `Estimate` or a `Check`, or to several by name.
 
-        The primary verdict is shown; one under another listed `reading` is only recorded.
+        `under` holds the evidence of each equal reading, and of any other to show beside the
+        verdict. Evidence for one sensitivity `reading` alone is only recorded.
         """
         self._watch.check()
-        judgement = self.ledger.record(claim, evidence, reading)
-        if reading == PRIMARY:
-            outputs.show_verdict(judgement)
+        judged = self.ledger.record(claim, {reading: evidence, **(under or {})})
+        if PRIMARY in judged:
+            outputs.show_verdict(self.ledger.verdict(claim), judged)
 
     def readings(self) -> None:
         """Show each claim's verdict under each of its readings."""
-        caption = """Each claim's verdict under each reading. A blank means that the reading does
-            not bear on it."""
+        caption = """What each reading would say alone. Only the primary and the equal ones share in
+            a verdict. A blank means that the reading does not bear on the claim."""
         figure = plots.verdict_grid(self.ledger.readings())
         alt = "A grid of verdict signs, claims by readings."
-        self.figure("readings", figure, self._if_incomplete(timing=False) + caption, alt=alt)
+        self.figure("readings", figure, _if_missing(self.ledger.unjudged(False)) + caption, alt=alt)
 
     def verdicts(self, *, timing: bool = False) -> None:
-        """Show the ledger: the claims that rest on timings, or all the others."""
+        """Show the claims that rest on timings, or all the others. A sweep stops after this."""
         if timing:
             name, caption = "timing-verdicts", "Verdicts that rest on this machine's timings."
         else:
-            name = "verdicts"
-            caption = f"""The verdicts. They rest on {self.ledger.holm()[0]} intervals; † marks a
-                verdict that Holm's correction would make inconclusive."""
-        self.table(name, self.ledger.summary(timing), self._if_incomplete(timing) + caption)
-
-    def _if_incomplete(self, timing: bool) -> str:
-        missing = len(self.ledger.unjudged(timing))
-        warning = f"Incomplete, with {missing} still to judge (readings included): run all cells. "
-        return warning if missing else ""
+            name, caption = "verdicts", "The verdicts, with 95% intervals."
+        summary = self.ledger.summary(timing)
+        if BY_CONSTRUCTION in summary.basis.to_numpy():
+            caption += " Those that follow from our own construction come last."
+        missing = self.ledger.unjudged(timing, sensitivity=False)
+        self.table(name, summary, _if_missing(missing) + caption)
+        if self.export_folder and not self.ledger.unjudged(sensitivity=False):
+            tables.write_csv(self.ledger.claims(), self.export_folder / "claims.csv")
 
     def finish(self) -> None:
         """Fail if a claim, table or figure of the paper is unaccounted for; record the run."""
@@ -225,3 +233,7 @@ class Report:
         assert self.export_folder
         (self.export_folder / name).parent.mkdir(exist_ok=True)
         (self.export_folder / name).write_bytes(content)
+
+
+def _if_missing(unjudged: Sequence[str]) -> str:
+    return f"Incomplete, with {len(unjudged)} still to judge: run all cells. " if unjudged else ""
