@@ -51,6 +51,12 @@ def paper_folder(key: str) -> Path:
     return root() / "data" / "papers" / key
 
 
+def table_file(name: str) -> Path:
+    """Where a table of the catalogue is kept. The large ones are compressed."""
+    compressed = root() / "data" / "tables" / f"{name}.csv.gz"
+    return compressed if compressed.is_file() else compressed.with_suffix("")
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     """A TOML file, or a message that names it and the faulty line."""
     try:

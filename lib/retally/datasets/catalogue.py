@@ -20,14 +20,16 @@ def load_named(name: str) -> Dataset:
 
 
 def _committed_table(name: str, entry: Entry) -> Dataset:
-    path = paths.root() / "data" / "tables" / f"{name}.csv"
+    path = paths.table_file(name)
     checksums = _checked(name, paths.sha256(path), entry)
-    table = pd.read_csv(path, keep_default_na=False, na_values=[""])
+    codes = dict.fromkeys([entry["target"], *entry.get("nominal", [])], "str")
+    table = pd.read_csv(path, dtype=codes, keep_default_na=False, na_values=[""])
     y = table.pop(entry["target"])
+    groups = table.pop(entry["groups"]) if "groups" in entry else None
     database = table.pop(entry["database"]) if "database" in entry else None
     numeric = table.select_dtypes("number").columns
     X = table.astype({column: float if column in numeric else "category" for column in table})
-    return Dataset(name, X, y, database=database, checksums=checksums)
+    return Dataset(name, X, y, groups=groups, database=database, checksums=checksums)
 
 
 def _scikit_learn_table(name: str, entry: Entry) -> Dataset:

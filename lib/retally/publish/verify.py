@@ -93,7 +93,8 @@ def _changed_data(run: Record) -> Iterator[str]:
         elif catalogue[name]["sha256"] != checksum:
             yield f"the catalogue's checksum for {name} has changed"
         elif catalogue[name]["kind"] == "table":
-            yield from _changed(paths.root(), {f"data/tables/{name}.csv": checksum})
+            file = paths.table_file(name).relative_to(paths.root()).as_posix()
+            yield from _changed(paths.root(), {file: checksum})
 
 
 def _say(name: str, found: list[str], remark: str = "") -> bool:
