@@ -1,18 +1,19 @@
 """Whether the dynamic estimators blame the right database, and are right when they are sure.
 
-`python benchmarks/dynamic_reliability.py FOLDER` prints the figures in docs/methods/dynamic.md.
-FOLDER holds CSV files whose last column is `class`.
+`python benchmarks/dynamic_reliability.py [TABLE...]` makes the tables of docs/methods/dynamic.md,
+by default on every third judging table of the catalogue.
 """
 
 import sys
 from collections.abc import Iterator
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn.model_selection import StratifiedKFold
 
+from retally.datasets import load, table_names
+from retally.evidence.folds import capped
 from retally.evidence.scoring import seeded
 from retally.methods.baselines import table_baselines
 from retally.methods.columns import TableEncoder
@@ -23,6 +24,7 @@ from retally.methods.dynamic import (
 )
 
 SEEDS, OVERLAP, REGION = range(7000, 7006), 0.3, 0.4
+TABLES = sorted(table_names("judging"))[::3]
 SCENARIOS = [(2, "overwritten"), (2, "flipped"), (2, "clean"), (3, "flipped")]
 
 
@@ -83,12 +85,12 @@ def certainty(X: pd.DataFrame, y: np.ndarray) -> Iterator[dict[str, object]]:
         }
 
 
-def main(folder: str) -> None:
+def main(names: list[str]) -> None:
     runs, scores = [], []
-    for path in sorted(Path(folder).glob("*.csv")):
-        X = pd.read_csv(path)
-        y = pd.factorize(X.pop("class"), sort=True)[0]
-        scores += [row | {"table": path.stem} for row in certainty(X, y)]
+    for name in names:
+        data = capped(load(name), max_rows=1000, min_class_rows=5)
+        X, y = data.X, pd.factorize(data.y, sort=True)[0]
+        scores += [row | {"table": name} for row in certainty(X, y)]
         distinct = ~X.duplicated().to_numpy()
         for (count, fault), seed in product(SCENARIOS, SEEDS):
             run = planted(X[distinct], y[distinct], count, fault, seed)
@@ -101,4 +103,4 @@ def main(folder: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(sys.argv[1:] or TABLES)

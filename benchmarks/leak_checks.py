@@ -1,8 +1,9 @@
 """How often the checks on a user's data raise a false alarm, and find a planted leak.
 
-python benchmarks/leak_checks.py [FILE...]
+python benchmarks/leak_checks.py [TABLE...]
 
-Each file is a table with no groups and no leak, and its class last. By default, the catalogue's.
+Each table is a name in the catalogue, or a file with no groups, no leak and its class last. The
+default is the first twenty judging tables.
 """
 
 import sys
@@ -14,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from retally import load
-from retally.datasets import Dataset, catalogue
+from retally.datasets import Dataset, catalogue, table_names
 from retally.errors import InputError
 from retally.your_data.giveaways import find_giveaways
 from retally.your_data.splits import sample, without_rare_classes
@@ -59,10 +60,9 @@ def planted(data: Dataset, rng: np.random.Generator) -> Iterator[tuple[str, pd.D
     yield "visits, no id, no number fixed", visits.assign(**moved)
 
 
-def main(files: list[str]) -> None:
+def main(sources: list[str]) -> None:
     """Print each table's false alarm, if any, then the leaks found by kind."""
-    names = [name for name, entry in catalogue().items() if entry["kind"] != "corpus"]
-    tables = [load(file, target=-1, text=False) for file in files] or map(load, names)
+    tables = (load(s, target=None if s in catalogue() else -1, text=False) for s in sources)
     found = []
     with tempfile.TemporaryDirectory() as folder:
         for seed, data in enumerate(tables):
@@ -78,4 +78,4 @@ def main(files: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main(sys.argv[1:] or sorted(table_names("judging"))[:20])

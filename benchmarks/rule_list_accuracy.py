@@ -1,7 +1,7 @@
 """The rule list's accuracy and size beside those of other short models, and of a forest.
 
-`python benchmarks/rule_list_accuracy.py FOLDER WEKA_JAR` prints the figures in
-docs/methods/discovery.md. FOLDER holds CSV files whose last column is `class`. FIGS needs the
+`python benchmarks/rule_list_accuracy.py WEKA_JAR [TABLE...]` makes the table of
+docs/methods/discovery.md, by default on every third judging table of the catalogue. FIGS needs the
 package `imodels`, and RIPPER is Weka's JRip, which needs Java.
 """
 
@@ -19,10 +19,13 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
 
+from retally.datasets import load, table_names
+from retally.evidence.folds import capped
 from retally.methods.columns import Columns, TableEncoder
 from retally.methods.discovery import RuleListClassifier
 
 SIZE, FOLDS, REPEATS = 12, 5, 3
+TABLES = sorted(table_names("judging"))[::3]
 Scores = dict[str, float]
 
 
@@ -77,10 +80,10 @@ def ripper(X: pd.DataFrame, y: np.ndarray, train: np.ndarray, test: np.ndarray, 
     return {"RIPPER": right / len(test), "RIPPER conditions": len(re.findall(r"\(a\d+ ", output))}
 
 
-def scores_by_fold(path: Path, jar: str) -> Iterator[Scores]:
+def scores_by_fold(name: str, jar: str) -> Iterator[Scores]:
     """Every model's scores on each of the same folds of one table."""
-    X = pd.read_csv(path)
-    y = pd.factorize(X.pop("class"), sort=True)[0]
+    data = capped(load(name), max_rows=1000, min_class_rows=FOLDS)
+    X, y = data.X, pd.factorize(data.y, sort=True)[0]
     folds = RepeatedStratifiedKFold(n_splits=FOLDS, n_repeats=REPEATS, random_state=0)
     for train, test in folds.split(X, y):
         fold = X, y, train, test
@@ -88,7 +91,6 @@ def scores_by_fold(path: Path, jar: str) -> Iterator[Scores]:
 
 
 if __name__ == "__main__":
-    folder, jar = sys.argv[1:]
-    paths = sorted(Path(folder).glob("*.csv"))
-    means = pd.DataFrame({p.stem: pd.DataFrame(scores_by_fold(p, jar)).mean() for p in paths})
+    jar, names = sys.argv[1], sys.argv[2:] or TABLES
+    means = pd.DataFrame({name: pd.DataFrame(scores_by_fold(name, jar)).mean() for name in names})
     print(means.assign(mean=means.mean(axis=1)).T.round(4).to_string())
