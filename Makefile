@@ -3,10 +3,13 @@ UV ?= uv
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: reports pages test verify lint lab bench baselines lock
+.PHONY: reports seeds pages test verify lint lab bench baselines lock
 
 reports: $(READY)
 	$(BIN)/retally build --force
+
+seeds: $(READY)
+	$(BIN)/retally seeds
 
 pages: $(READY)
 	$(BIN)/retally pages

@@ -91,15 +91,20 @@ def make_parser() -> ArgumentParser:
     jobs = {"type": _positive, "metavar": "N", "help": "cores to use (default: all)"}
     folder = {"type": Path, "metavar": "DIR", "default": paths.reports()}
 
-    build = command("build", _build)
-    build.add_argument("keys", **keys)
-    build.add_argument("--quick", action="store_true", help="cut-down experiments, not for citing")
     pair = {"nargs": 2, "action": "append", "default": [], "metavar": ("NAME", "VALUE")}
-    build.add_argument("-p", "--parameter", **pair, help="set a parameter of the notebook")
-    build.add_argument("--jobs", **jobs)
+
+    def running(name: str, run: Any) -> Any:
+        own = command(name, run)
+        own.add_argument("keys", **keys)
+        own.add_argument("--quick", action="store_true", help="cut-down runs, not for citing")
+        own.add_argument("-p", "--parameter", **pair, help="set a parameter of the notebook")
+        own.add_argument("--jobs", **jobs)
+        own.add_argument("--scheduler", metavar="ADDRESS", help="run on your Dask cluster")
+        return own
+
+    build = running("build", _build)
     build.add_argument("--out", **folder, help="write DIR/KEY/ (default: reports)")
     build.add_argument("--force", action="store_true", help="rebuild reports that are current too")
-    build.add_argument("--scheduler", metavar="ADDRESS", help="run on your Dask cluster")
     own = build.add_argument_group("your own data")
     path = {"metavar": "PATH"}
     own.add_argument(
@@ -113,6 +118,16 @@ def make_parser() -> ArgumentParser:
     apart = {"dest": "groups", "action": "store_const", "const": False}
     groups.add_argument("--independent", **apart, help="every row is a separate case")
     _add(own, _LOAD_OPTIONS)
+
+    sweep = running("sweep", _sweep)
+    values = {"nargs": "+", "required": True, "metavar": ("NAME VALUE", "VALUE")}
+    sweep.add_argument("--vary", **values, help="a parameter, and the values to try")
+    sweep.add_argument("--out", type=Path, required=True, metavar="DIR", help="where to write")
+
+    seeds = command("seeds", _seeds)
+    seeds.add_argument("keys", **keys)
+    seeds.add_argument("--jobs", **jobs)
+    seeds.add_argument("--reports", **folder, help="the reports to check (default: reports)")
 
     verify = command("verify", _verify)
     verify.add_argument("keys", **keys)
@@ -156,6 +171,10 @@ def _given(options: Namespace, names: Any) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(options, name)) is not None}
 
 
+def _how_to_run(options: Namespace) -> dict[str, Any]:
+    return _given(options, ["scheduler"]) | ({"profile": "quick"} if options.quick else {})
+
+
 def _positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise ArgumentTypeError(f"{text!r} is not a positive whole number")
@@ -166,7 +185,7 @@ def _build(options: Namespace) -> bool:
     """run notebooks into reports"""
     from retally.publish.build import build, plan
 
-    values = _given(options, ("data", "target", "predict", "groups", "scheduler"))
+    values = _how_to_run(options) | _given(options, ("data", "target", "predict", "groups"))
     if options.data and len(options.data) == 1:
         values["data"] = options.data[0]
     load_options = _given(options, _LOAD_OPTIONS)
@@ -174,10 +193,25 @@ def _build(options: Namespace) -> bool:
         load_options["predict"] = {"sheet": options.predict_sheet}
     if load_options:
         values["load_options"] = load_options
-    if options.quick:
-        values["profile"] = "quick"
     runs = plan(options.keys, dict(options.parameter), values)
     return build(runs, options.out, options.jobs, options.force)
+
+
+def _sweep(options: Namespace) -> bool:
+    """judge the claims again at several values of one parameter"""
+    from retally.publish.build import plan
+    from retally.publish.sweep import sweep
+
+    runs = plan(options.keys, dict(options.parameter), _how_to_run(options))
+    name, *values = options.vary
+    return sweep(runs, name, values, options.out, options.jobs)
+
+
+def _seeds(options: Namespace) -> bool:
+    """judge the reports again at seeds 0 to 4, and show that beside each verdict"""
+    from retally.publish.sweep import sweep_seeds
+
+    return sweep_seeds(options.reports, options.keys, options.jobs)
 
 
 def _verify(options: Namespace) -> bool:

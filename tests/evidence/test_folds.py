@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from retally import load
 from retally.datasets import Dataset
 from retally.errors import InputError
-from retally.evidence.folds import holdouts, make_folds
+from retally.evidence.folds import capped, holdouts, make_folds
 from retally.evidence.parallel import use_workers
 from retally.evidence.scoring import balanced_accuracy, evaluate
 from retally.methods.baselines import encoded
@@ -84,3 +84,13 @@ def test_a_dask_cluster_gives_the_same_scores():
             use_workers(1)
         assert cluster.scheduler.n_tasks > 0
     pd.testing.assert_frame_equal(remote, local)
+
+
+def test_a_capped_table_keeps_its_shares_and_no_class_too_rare_to_test():
+    y = pd.Series(["a"] * 1500 + ["b"] * 470 + ["rare"] * 30)
+    data = Dataset("made", pd.DataFrame({"row": range(2000)}), y)
+    small = capped(data, 200, 5, seed=1)
+    assert small.y.value_counts().to_dict() == {"a": 152, "b": 48}
+    assert (y[small.X.row] == small.y).all()
+    assert set(small.X.row) != set(capped(data, 200, 5, seed=2).X.row)
+    assert len(capped(data, 5000, 30)) == 2000

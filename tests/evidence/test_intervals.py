@@ -73,3 +73,37 @@ def test_wording():
     assert estimate.points == "+0.6 points (+0.0 to +1.5)"
     words = [estimate.word("above", "below", "unclear", than) for than in (-1, 0, 1)]
     assert words == ["above", "unclear", "below"]
+
+
+def test_the_interval_by_ranks_gives_hollander_and_wolfes_example():
+    before = np.array([1.83, 0.50, 1.62, 2.48, 1.68, 1.88, 1.55, 3.06, 1.30])
+    after = np.array([0.878, 0.647, 0.598, 2.05, 1.06, 1.29, 1.06, 3.14, 1.29])
+    found = intervals.by_ranks(before - after)
+    assert (found.value, found.low, found.high) == pytest.approx((0.46, 0.010, 0.786))
+    assert found.wins_and_losses() == (7, 2)
+    assert (-found).wins_and_losses() == (2, 7)
+
+
+@pytest.mark.parametrize("n", [6, 11, 30])
+def test_ranks_give_scipys_exact_test_and_an_interval_that_inverts_it(n):
+    values = np.random.default_rng(n).standard_t(2, n) + 0.4
+    found = intervals.by_ranks(values)
+
+    def exact(null):
+        return stats.wilcoxon(values - null, method="exact").pvalue
+
+    assert found.p_value(0.1) == pytest.approx(exact(0.1))
+    assert exact(found.low - 1e-9) <= 0.05 < exact(found.low + 1e-9)
+    assert exact(found.high + 1e-9) <= 0.05 < exact(found.high - 1e-9)
+    ratios = intervals.by_ranks(np.exp(values), logarithmic=True)
+    assert (ratios.low, ratios.p_value(1)) == pytest.approx((np.exp(found.low), exact(0)))
+
+
+def test_five_values_are_too_few_for_ranks():
+    with pytest.raises(ValueError, match="at least six"):
+        intervals.by_ranks([1, 2, 3, 4, 5])
+
+
+def test_points_have_the_digits_that_show_an_interval_clear_of_zero():
+    assert intervals.Estimate(0.003, 0.0002, 0.006).points == "+0.30 points (+0.02 to +0.60)"
+    assert intervals.Estimate(0.003, -0.0002, 0.006).points == "+0.3 points (+0.0 to +0.6)"

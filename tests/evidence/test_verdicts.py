@@ -3,7 +3,7 @@ from scipy import stats
 
 from retally.evidence.intervals import Estimate
 from retally.evidence.papers import Claim
-from retally.evidence.verdicts import Check, Judgement, changed_by_holm, decide
+from retally.evidence.verdicts import Check, Judgement, agreed, changed_by_holm, decide
 
 YES, NO, SMALL, OPEN = "supported", "contradicted", "negligible", "inconclusive"
 
@@ -87,3 +87,35 @@ def test_holm_steps_down_and_stops():
 
     # The bars are 0.05 over 4, 3, 2 and 1: 0.03 misses its own, and that stops 0.04 too.
     assert changed_by_holm(map(with_p, [0.04, 0.012, 0.03, 0.016])) == (4, {"0.03", "0.04"})
+
+
+def test_one_narrow_loss_among_many_comparisons_contradicts_nothing():
+    narrow, open_ = between(-0.1, -0.001), between(-0.1, 0.1)
+    assert Judgement(claim("greater"), {"a": narrow}).verdict == NO
+    assert Judgement(claim("greater"), {"a": narrow, "b": open_, "c": open_}).verdict == SMALL
+    assert Judgement(claim("as-good"), {"a": between(-0.1, -0.011), "b": open_}).verdict == OPEN
+
+
+def test_only_a_gain_in_points_can_be_negligible():
+    for other in claim("greater", unit="number"), claim("greater", threshold=0.001):
+        assert decide(other, between(-0.001, 0.002)) == OPEN
+    assert "negligible" in claim("greater").rule_text
+    assert "negligible" not in claim("as-good").rule_text
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "verdict"),
+    [
+        ([YES, YES], YES),
+        ([NO, NO, NO], NO),
+        ([YES, NO], OPEN),
+        ([YES, OPEN], OPEN),
+        ([NO, OPEN], OPEN),
+        ([YES, SMALL], OPEN),
+        ([NO, SMALL], SMALL),
+    ],
+)
+def test_equal_readings_must_agree(verdicts, verdict):
+    ends = {YES: (0.1, 0.2), NO: (-0.2, -0.1), SMALL: (-0.1, 0.005), OPEN: (-0.1, 0.1)}
+    readings = [Judgement(claim("greater"), {"": between(*ends[each])}) for each in verdicts]
+    assert agreed(readings) == verdict

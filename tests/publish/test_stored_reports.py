@@ -7,6 +7,7 @@ import pytest
 
 from retally.publish import record
 from retally.publish.page import render_page
+from retally.publish.seeds import claims_with_seeds
 from retally.publish.site import write_site
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -21,7 +22,8 @@ def test_a_stored_report_can_be_listed_cited_compared_and_rendered(version, tmp_
     status, said = retally("cite", "forests.headline", "--reports", reports)
     assert (status, "against the printed 0.8" in said) == (0, True)
     assert retally("diff", reports, STORED / f"format-{version}")[0] == 0
-    page = render_page(reports / "forests", record.read_record(reports / "forests"))
+    report = reports / "forests"
+    page = render_page(report, record.read_record(report), claims_with_seeds(report, reports))
     assert 'id="table-01"' in page
 
 

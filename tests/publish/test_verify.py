@@ -181,11 +181,13 @@ def test_a_rerun_finds_what_checksums_cannot(study):
 @pytest.mark.parametrize(("timing", "status"), [(False, 1), (True, 0)])
 def test_diff_shows_each_changed_verdict_but_fails_on_untimed_ones(study, retally, timing, status):
     other = shutil.copytree(study.reports, study.folder / "other")
-    assert retally("diff", study.reports, other)[0] == 0
+    found, said = retally("diff", study.reports, other)
+    assert (found, said.splitlines()[0]) == (0, "No verdict changed.")
     claims = pd.read_csv(other / "forests" / "claims.csv")
     claims.assign(verdict="supported", timing=timing).to_csv(other / "forests" / "claims.csv")
     found, said = retally("diff", study.reports, other / "forests")
     assert (found, "forests.headline: contradicted -> supported" in said) == (status, True)
+    assert said.startswith("1 verdict changed: forests.headline.\n")
 
 
 def test_a_citation_carries_the_numbers_and_stands_on_the_page(study, retally):

@@ -37,6 +37,27 @@ def test_a_run_fails_until_every_claim_reading_and_table_is_accounted_for(study)
     assert robustness == "the same under 0 of 1; contradicted under: balanced accuracy"
 
 
+def test_an_equal_reading_shares_in_the_verdict_and_cannot_be_left_out(study):
+    claims = study.folder / "data" / "papers" / "forests" / "claims.toml"
+    claims.write_text(claims.read_text().replace("readings =", "equal_readings ="))
+    report = start()
+    for alone in {}, {"reading": "balanced accuracy"}:
+        with pytest.raises(KeyError, match="needs its equal readings"):
+            report.judge("beats-guessing", GAIN, **alone)
+    report.judge("beats-guessing", GAIN, under={"balanced accuracy": GAIN})
+    assert report.ledger.verdict("beats-guessing") == "supported"
+    report.judge("beats-guessing", GAIN, under={"balanced accuracy": -GAIN})
+    row = report.ledger.claims().iloc[0]
+    assert row.verdict == "inconclusive"
+    assert "contradicted under “balanced accuracy” (-20.0 points" in row.finding
+
+
+def test_a_shares_interval_stays_within_0_and_1(study):
+    report = start()
+    report.judge("headline", Estimate(0.98, 0.93, 1.03))
+    assert report.ledger.claims().high[0] == 1
+
+
 def test_the_list_of_claims_and_readings_is_closed(study):
     with pytest.raises(KeyError, match="does not list"):
         start().judge("headline", GAIN, "a kinder reading")

@@ -76,11 +76,12 @@ def _build_one(report: Path, parameters: dict[str, Any], jobs: int | None, force
     key = report.name
     try:
         if not force and is_current(report, parameters):
-            write_page(report)
+            write_page(report, report.parent)
             print(f"{key}: current, so skipped (--force rebuilds it)")
             return True
         with replacing(report) as folder:
             run = _run(key, ({"n_jobs": jobs} if jobs else {}) | parameters, folder)
+            write_page(folder, report.parent)
     except (InputError, NotebookError, OSError) as error:
         print(f"retally: {key}: {error}", file=sys.stderr)
         return False
@@ -91,7 +92,7 @@ def _build_one(report: Path, parameters: dict[str, Any], jobs: int | None, force
 
 
 def _run(key: str, parameters: dict[str, Any], folder: Path) -> record.Record:
-    """Run a notebook, and complete its folder with the record and the page."""
+    """Run a notebook, and complete its folder with the record."""
     own_data, started = "data" in parameters, time.monotonic()
     source = notebook_path(key, own_data)
     # Read before the run, so that an edit during it is not certified.
@@ -122,7 +123,6 @@ def _run(key: str, parameters: dict[str, Any], folder: Path) -> record.Record:
     }
     run["fingerprint"] = record.fingerprint(folder, run)
     (folder / record.RECORD).write_bytes(record.as_json(run).encode())
-    write_page(folder)
     return run
 
 

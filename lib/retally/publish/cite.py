@@ -5,7 +5,7 @@ from typing import Any
 
 from retally.errors import InputError
 from retally.escape import for_latex, for_markdown
-from retally.publish import record
+from retally.publish import record, seeds
 from retally.publish.record import Record
 from retally.suggest import suggestion
 
@@ -43,8 +43,8 @@ def sentence(run: Record, claim: dict[str, str]) -> str:
         notes.append("95% intervals")
     if claim["timing"] == "True":
         notes.append(f"timed on {run['hardware']['cores']} cores")
-    if claim["changed_by_holm"] == "True":
-        notes.append("inconclusive after Holm's correction")
+    if claim["same_at_seeds"] and tested:
+        notes.append(f"the same at {claim['same_at_seeds']} seeds")
     if claim["other_readings"]:
         notes.append(f"other readings: {claim['other_readings']}")
     notes += [f"fingerprint {run['fingerprint']}", location(claim)]
@@ -52,6 +52,7 @@ def sentence(run: Record, claim: dict[str, str]) -> str:
     return (
         f"{f'In {caveat}, ' if caveat else ''}retally {run['versions']['retally']} finds the claim "
         f"of {short_reference(run['paper'])} that {claim['claim']} to be {claim['verdict']}"
+        f"{', though unsettled,' if claim['unsettled'] == 'True' else ''}"
         f"{' ' + _BASES[claim['basis']] if tested else ''}: {finding} [{'; '.join(notes)}]."
     )
 
@@ -127,7 +128,7 @@ def _report_key(run: Record) -> str:
 
 def _find(reports: Path, claim_id: str) -> tuple[Path, dict[str, str]]:
     folders = record.chosen_reports(reports).values()
-    claims = {r["id"]: (f, r) for f in folders for r in record.read_rows(f / "claims.csv")}
+    claims = {r["id"]: (f, r) for f in folders for r in seeds.claims_with_seeds(f, f.parent)}
     if not claims:
         raise InputError(f"There are no verdicts in {reports}; `retally build` makes them.")
     matches = [id_ for id_ in claims if claim_id in (id_, id_.partition(".")[2])]

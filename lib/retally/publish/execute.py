@@ -26,9 +26,17 @@ class NotebookError(RuntimeError):
     """A notebook stopped for a reason other than the user's input."""
 
 
-def execute(source: Path, parameters: dict[str, Any], export: Path) -> Any:
-    """Run a notebook whose kernel exports into the folder `export`; give the executed copy."""
+def execute(
+    source: Path, parameters: dict[str, Any], export: Path, verdicts_only: bool = False
+) -> Any:
+    """Run a notebook whose kernel exports into the folder `export`; give the executed copy.
+
+    `verdicts_only` stops after the last cell that shows the verdicts.
+    """
     notebook = nbformat.read(source, as_version=4)
+    if verdicts_only:
+        shown = [c for c in notebook.cells if c.cell_type == "code" and ".verdicts(" in c.source]
+        del notebook.cells[notebook.cells.index((shown or notebook.cells)[-1]) + 1 :]
     layout = "{desc}: cell {n} of {total} |{bar:24}| {elapsed}{postfix}"
     total = len(notebook.cells) + bool(parameters)
     bar = tqdm(desc=source.stem, total=total, bar_format=layout, leave=False, disable=None)
@@ -60,7 +68,9 @@ def execute(source: Path, parameters: dict[str, Any], export: Path) -> Any:
     except DeadKernelError:
         raise NotebookError("The kernel died, perhaps for lack of memory.") from None
     _tidy(executed)
-    if not (export / "run.json").is_file():
+    if verdicts_only and not (export / "claims.csv").is_file():
+        raise NotebookError("The notebook must judge every claim before report.verdicts().")
+    if not verdicts_only and not (export / "run.json").is_file():
         raise NotebookError("The notebook must end with report.finish().")
     return executed
 

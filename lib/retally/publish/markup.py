@@ -29,11 +29,21 @@ def render(template: str, **values: Any) -> str:
     environment.filters["markdown"] = for_markdown
     shared = {
         "cite": cite,
+        "apart": _constructed_apart,
         "caveat": record.caveat,
         "marks": badges.MARKS,
         "colours": badges.COLOURS,
     }
     return environment.get_template(template).render(shared | values)
+
+
+def _constructed_apart(claims: list[record.Row]) -> list[tuple[bool, list[record.Row]]]:
+    """The claims that were put to a test, and then any that hold by construction."""
+    groups = (
+        (constructed, [c for c in claims if (c["basis"] == "by construction") == constructed])
+        for constructed in (False, True)
+    )
+    return [(constructed, these) for constructed, these in groups if these]
 
 
 def python_html(source: str) -> Markup:

@@ -10,7 +10,7 @@ import nbformat
 from markupsafe import Markup
 
 from retally.errors import InputError
-from retally.publish import checksums, record
+from retally.publish import checksums, record, seeds
 from retally.publish.markup import Prose, python_html, render
 from retally.publish.notebooks import PARAMETER_TAGS, notebook_path, tags
 from retally.publish.replacing import overwrite
@@ -18,7 +18,7 @@ from retally.publish.replacing import overwrite
 Block = dict[str, Any]
 
 
-def write_page(folder: Path) -> None:
+def write_page(folder: Path, reports: Path) -> None:
     """Render a report's page, with the prose that its source notebook has now. Nothing runs."""
     run = record.read_record(folder)
     if altered := record.altered_results(folder, run):
@@ -26,7 +26,8 @@ def write_page(folder: Path) -> None:
     files = run["files"]
     if _reword(folder, run):
         files[record.NOTEBOOK] = checksums.of_output(folder / record.NOTEBOOK)
-    overwrite(folder / record.PAGE, render_page(folder, run), files.get(record.PAGE))
+    page = render_page(folder, run, seeds.claims_with_seeds(folder, reports))
+    overwrite(folder / record.PAGE, page, files.get(record.PAGE))
     files[record.PAGE] = checksums.of_output(folder / record.PAGE)
     run["presentation"] = record.presentation(run)
     overwrite(
@@ -54,7 +55,7 @@ def _reword(folder: Path, run: record.Record) -> bool:
     return True
 
 
-def render_page(folder: Path, run: record.Record) -> str:
+def render_page(folder: Path, run: record.Record, claims: list[record.Row]) -> str:
     """The verdicts first, then the notebook with its code folded, then coverage and provenance."""
     notebook = nbformat.read(folder / record.NOTEBOOK, as_version=4)
     own_data, prose = run["standing"] == record.OWN_DATA, Prose()
@@ -74,7 +75,7 @@ def render_page(folder: Path, run: record.Record) -> str:
         run=run,
         paper=run["paper"],
         own_data=own_data,
-        claims=record.read_rows(folder / "claims.csv"),
+        claims=claims,
         opening=opening,
         blocks=blocks,
         headings=prose.headings,

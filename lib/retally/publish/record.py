@@ -1,7 +1,9 @@
 """`run.json`: what a report was made from, and what it consists of."""
 
 import csv
+import io
 import json
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -9,12 +11,13 @@ from typing import Any
 
 from retally import paths
 from retally.errors import InputError
-from retally.escape import from_spreadsheet
+from retally.escape import for_spreadsheet, from_spreadsheet
 from retally.publish import checksums
 from retally.publish.notebooks import notebook_path, read_cells
 from retally.suggest import suggestion
 
 Record = dict[str, Any]
+Row = dict[str, str]
 
 FORMAT = 2
 RECORD, NOTEBOOK, PAGE = "run.json", "report.ipynb", "index.html"
@@ -29,7 +32,7 @@ REPLICATION, QUICK, OTHER_PARAMETERS, OWN_DATA = (
     "other parameters",
     "own data",
 )
-_PAGE_MAKERS = ("templates/[!.]*", "page.py", "site.py", "markup.py", "cite.py")
+_PAGE_MAKERS = ("templates/[!.]*", "page.py", "site.py", "markup.py", "cite.py", "seeds.py")
 
 
 def read_record(folder: Path, name: str = RECORD) -> Record:
@@ -66,12 +69,30 @@ def chosen_reports(path: Path, keys: Sequence[str] = ()) -> dict[str, Path]:
     return {key: found[key] for key in keys or found}
 
 
-def read_rows(path: Path) -> list[dict[str, str]]:
+def read_rows(path: Path) -> list[Row]:
     """An exported CSV file as text; a report on a user's data has no claims, hence no rows."""
     if not path.exists():
         return []
     with path.open(encoding="utf-8", newline="") as file:
         return [{k: from_spreadsheet(v) for k, v in row.items()} for row in csv.DictReader(file)]
+
+
+def as_csv(rows: Sequence[Row], columns: Sequence[str]) -> str:
+    """These columns of the rows, safe to open in a spreadsheet."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([for_spreadsheet(row.get(name, "")) for name in columns] for row in rows)
+    return text.getvalue()
+
+
+def is_close(was: str, now: str, tolerance: Mapping[str, float]) -> bool:
+    """Whether two cells are the same text, or numbers within a record's tolerance."""
+    margins = {"abs_tol": tolerance["absolute"], "rel_tol": tolerance["relative"]}
+    try:
+        return was == now or math.isclose(float(was), float(now), **margins)
+    except ValueError:
+        return False
 
 
 def untimed_results(report: Path, run: Record) -> dict[str, dict[int, list[str]]]:

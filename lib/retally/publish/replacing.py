@@ -55,20 +55,24 @@ def replacing(report: Path) -> Iterator[Path]:
         _clear_up(scratch, report)
 
 
-def overwrite(path: Path, text: str, checksum: str | None) -> None:
+def overwrite(path: Path, content: str | bytes, checksum: str | None) -> None:
     """Write a file whole, over one that has `checksum`; anything else there is kept."""
-    if path.is_file() and path.read_bytes() == text.encode():
+    if path.is_file() and path.read_bytes() == _as_bytes(content):
         return
     if _is_there(path) and not _is_ours(path, checksum):
         _keep(path, path)
-    write_whole(path, text)
+    write_whole(path, content)
 
 
-def write_whole(path: Path, text: str) -> None:
+def write_whole(path: Path, content: str | bytes) -> None:
     """Write a file so that a reader finds the old text or the new, never half of one."""
     partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(text.encode())
+    partial.write_bytes(_as_bytes(content))
     partial.replace(path)
+
+
+def _as_bytes(content: str | bytes) -> bytes:
+    return content.encode() if isinstance(content, str) else content
 
 
 def _refuse_foreign(out: Path, keys: Collection[str]) -> None:

@@ -1,14 +1,11 @@
 """What a folder of reports shares: the index page, its Markdown twin and the joint ledger."""
 
-import csv
-import io
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from retally.errors import InputError
-from retally.escape import for_spreadsheet
-from retally.publish import checksums, cite, record
+from retally.publish import checksums, cite, record, seeds
 from retally.publish.markup import render
 from retally.publish.page import write_page
 from retally.publish.replacing import overwrite, write_whole, writing_in
@@ -22,7 +19,7 @@ def write_pages(reports: Path) -> None:
         try:
             for folder in record.report_folders(reports).values():
                 if record.read_record(folder)["format"] == record.FORMAT:
-                    write_page(folder)
+                    write_page(folder, reports)
         finally:
             write_site(reports)
 
@@ -47,7 +44,7 @@ def write_site(out: Path) -> None:
 
 
 def _read(folder: Path) -> dict[str, Any]:
-    claims = record.read_rows(folder / "claims.csv")
+    claims = seeds.claims_with_seeds(folder, folder.parent)
     comparisons = record.read_rows(folder / "comparisons.csv")
     pairs = [
         {name: float(row[name]) for name in ("printed", "ours", "low", "high")}
@@ -70,9 +67,5 @@ def _ledger(reports: list[dict[str, Any]]) -> str:
         for claim in report["claims"]
     ]
     columns = ["id", "paper", "claim", "printed", "ours", "low", "high", "verdict", "basis"]
-    text = io.StringIO()
     names = dict.fromkeys([*columns, *(name for row in rows for name in row)])
-    writer = csv.DictWriter(text, list(names), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows({name: for_spreadsheet(cell) for name, cell in row.items()} for row in rows)
-    return text.getvalue()
+    return record.as_csv(rows, list(names))

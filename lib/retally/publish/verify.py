@@ -6,7 +6,7 @@ from typing import Any
 
 from retally import paths
 from retally.errors import InputError
-from retally.publish import checksums, record
+from retally.publish import checksums, record, seeds
 from retally.publish.notebooks import notebook_path, saved_parameters
 from retally.publish.record import Record
 
@@ -25,6 +25,11 @@ def verify(reports: Path, keys: Sequence[str] = ()) -> bool:
         elif found := _page_problems(folder, run):
             found.append(_RENDER)
         passed &= _say(key, found, f" ({caveat})" if caveat else "")
+        if _lacks_seeds(folder):
+            print(
+                f"  {seeds.FILE} does not belong to these results, so the pages leave it out. "
+                f"Run `retally seeds {key}`."
+            )
     if not keys and not (reports / record.RECORD).exists():
         found = _site_problems(reports)
         passed &= _say("index", [*found, _RENDER] if found else [])
@@ -55,6 +60,12 @@ def is_current(report: Path, parameters: dict[str, Any]) -> bool:
     wanted = saved_parameters(notebook_path(report.name)) | parameters
     same_parameters = not record.changed_parameters(run["parameters"], wanted)
     return same_parameters and run["standing"] != record.OWN_DATA
+
+
+def _lacks_seeds(report: Path) -> bool:
+    both_there = (report.parent / seeds.FILE).exists() and (report / "claims.csv").exists()
+    intact = both_there and not record.altered_results(report, record.read_record(report))
+    return intact and not seeds.verdicts(report, report.parent)
 
 
 def _page_problems(report: Path, run: Record) -> list[str]:

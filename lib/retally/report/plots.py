@@ -157,6 +157,31 @@ def verdict_grid(verdicts: pd.DataFrame) -> Figure:
     return figure
 
 
+def verdicts_by_value(
+    claims: Mapping[str, Mapping[str, Mapping[str, str]]], parameter: str, values: Sequence[str]
+) -> Figure:
+    """A panel for each claim, from its row of `claims.csv` at each value of a parameter."""
+    figure, grid = _grid(list(claims), min(len(claims), 3), 1.8)
+    for axes, rows in zip(grid, claims.values(), strict=True):
+        for text, row in rows.items():
+            x, colour = values.index(text), badges.COLOURS[row["verdict"]]
+            scale = 100 if row["unit"] == "points" else 1
+            value, low, high = (scale * float(row[name]) for name in ("ours", "low", "high"))
+            axes.vlines(x, low, high, color=colour, linewidth=1.6)
+            axes.plot(x, value, "o", color=colour, markersize=4)
+            mark = badges.MARKS[row["verdict"]]
+            axes.text(x, high, mark, color=colour, ha="center", va="bottom")
+        if row["unit"] in ("points", "ratio") or row["printed"]:
+            axes.axhline(float(row["printed"] or row["unit"] == "ratio"), **_DASHED)
+        slant: Any = {"rotation": 30, "ha": "right"} if len("".join(values)) > 20 else {}
+        axes.set_xticks(range(len(values)), values, **slant)
+        axes.set(xlim=(-0.5, len(values) - 0.5), ylabel=row["unit"].replace("number", ""))
+        axes.margins(y=0.25)
+    figure.supxlabel(parameter, size="medium")
+    plt.close(figure)
+    return figure
+
+
 def _grid(
     titles: list[str], columns: int | None, row_height: float, **sharing: Any
 ) -> tuple[Figure, list[Axes]]:
