@@ -16,6 +16,12 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?([eE][+-]?\d+)?")
 
 
+def as_sentence(clause: str) -> str:
+    """With a full stop, and a capital unless it opens with a name such as k-NN."""
+    keeps_case = not clause.partition(" ")[0].islower() or clause.startswith("k-")
+    return (clause if keeps_case else clause[0].upper() + clause[1:]).removesuffix(".") + "."
+
+
 def for_latex(text: str) -> str:
     """Text that LaTeX prints as it stands."""
     return text.translate(str.maketrans(_LATEX))

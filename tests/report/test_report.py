@@ -9,7 +9,7 @@ import pytest
 from retally.errors import InputError
 from retally.evidence.intervals import Estimate
 from retally.publish.notebooks import notebook_path, saved_parameters
-from retally.report import Report, figures, tables, whole
+from retally.report import Report, figures, latex, tables, whole
 
 HOSTILE = ["<script>", "=1+1", "$5_{x}", "50%", "[a]\\b", "@x"]
 GAIN = Estimate(0.2, 0.1, 0.3)
@@ -49,7 +49,7 @@ def test_an_equal_reading_shares_in_the_verdict_and_cannot_be_left_out(study):
     report.judge("beats-guessing", GAIN, under={"balanced accuracy": -GAIN})
     row = report.ledger.claims().iloc[0]
     assert row.verdict == "inconclusive"
-    assert "contradicted under “balanced accuracy” (-20.0 points" in row.finding
+    assert "-20.0 points (-30.0 to -10.0) with balanced accuracy" in row.finding
 
 
 def test_a_shares_interval_stays_within_0_and_1(study):
@@ -77,9 +77,9 @@ def test_a_bad_value_is_named(study, change):
 def test_text_stays_text_in_every_form(tmp_path):
     table = pd.DataFrame([HOSTILE], columns=HOSTILE).assign(number=-1.5)
     assert "<script>" not in tables.as_html(table, 3)
-    latex = tables.as_latex(table, 3, "50% <b>", "label")
-    assert r"\$5\_\{x\} & 50\% & {[}a{]}\textbackslash{}b" in latex
-    assert r"\caption{50\% \textless{}b\textgreater{}}" in latex
+    text = latex.table(table, 3, "50% <b>", "label")
+    assert r"\$5\_\{x\} & 50\% & {[}a{]}\textbackslash{}b" in text
+    assert r"\caption{50\% \textless{}b\textgreater{}}" in text
     tables.write_csv(table, tmp_path / "t.csv")
     head, row = csv.reader(io.StringIO((tmp_path / "t.csv").read_text()))
     assert (head[1], row[1], row[5], row[6]) == ("'=1+1", "'=1+1", "'@x", "-1.5")

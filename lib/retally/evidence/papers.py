@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from retally import paths
+from retally.errors import InputError
 
 SUPPORTED, CONTRADICTED, NEGLIGIBLE, INCONCLUSIVE, NOT_TESTABLE = VERDICTS = (
     "supported",
@@ -42,7 +43,7 @@ class Claim:
     claim: str
     """Completes "the paper says that ...", in our words and with no full stop."""
     gist: str
-    """A phrase that completes "cite it for ..."."""
+    """A short noun phrase that completes "the replication supported ..."."""
     where: str
     statistic: str
     """What decides it; for a claim that is not testable, why not."""
@@ -56,6 +57,10 @@ class Claim:
     timing: bool = False
     equal_readings: list[str] = field(default_factory=list)
     """Readings that fit the paper's text as well as the primary one, and share in the verdict."""
+    finding: str = ""
+    """A sentence for the result, with gaps for the run's numbers; see `report.findings`."""
+    evidence: list[str] = field(default_factory=list)
+    """The names of the tables and figures that show it, which stand above its verdict."""
 
     def __post_init__(self) -> None:
         for name, allowed in ("rule", RULES), ("basis", BASES), ("unit", UNITS):
@@ -102,12 +107,18 @@ class Paper:
     """Those of the replication. A run with others says so, whatever its notebook's first cell."""
     cited_as: str = ""
     """How a citation names it, where its authors and year will not do."""
+    method: str = ""
+    """A few words for what it proposes, which complete "a replication of ..."."""
+    findings: list[str] = field(default_factory=list)
+    """The claims that a report opens with, the most important first."""
 
 
 def read_paper(key: str) -> Paper:
     """Read `paper.toml` and `claims.toml`."""
     folder = paths.paper_folder(key)
     about, claims = (paths.read_toml(folder / name) for name in ("paper.toml", "claims.toml"))
+    if unknown := [each for each in about.get("findings", []) if each not in claims]:
+        raise InputError(f"{folder / 'paper.toml'} names no claim in findings: {unknown[0]!r}.")
     return Paper(
         key=key,
         exhibits=about.pop("exhibit", []),

@@ -1,30 +1,44 @@
-"""Evidence in words."""
+"""Evidence in words.
 
+A claim's `finding` is a clause with gaps: `{effect}` is the size with its unit and interval,
+`{more|less}` is the first word or the second as the effect points, and `{comparison}`,
+`{printed}`, `{wins}`, `{losses}` and `{count}` are what they say.
+"""
+
+import re
 from collections.abc import Mapping
 
 from retally.evidence.intervals import Estimate
-from retally.evidence.papers import VERDICTS, Claim
+from retally.evidence.papers import Claim
 from retally.evidence.verdicts import Check, Comparison, Judgement, printed_value
 
 PRIMARY = "primary"
+_DIRECTION = re.compile(r"\{([^{}|]*)\|([^{}|]*)\}")
 
 
 def finding(readings: Mapping[str, Judgement]) -> str:
-    """What decided a claim, given its primary and its equal readings."""
+    """What decided a claim, as one clause, from its primary and its equal readings."""
     primary = readings[PRIMARY]
-    differing = {r: j for r, j in readings.items() if j.verdict != primary.verdict}
-    if not differing:
-        return _under_one_reading(primary)
-    outcomes = (
-        f"{each.verdict} under {named(reading)} ({_under_one_reading(each)})"
-        for reading, each in ({PRIMARY: primary} | differing).items()
-    )
-    return f"it depends on how the paper is read: {'; '.join(outcomes)}"
+    claim = primary.claim
+    if not primary.comparisons:
+        return claim.statistic
+    text = _clause(claim, primary.deciding, primary.comparisons[primary.deciding])
+    if len(primary.comparisons) > 1 and isinstance(primary.comparisons[primary.deciding], Estimate):
+        text += f" (the least favourable of {len(primary.comparisons)} comparisons)"
+    others = [
+        f"{_in_short(other, primary.deciding)} with {reading}"
+        for reading, other in _differing(readings).items()
+    ]
+    return f"{text}, but {' and '.join(others)}, which the paper also allows" if others else text
 
 
-def named(reading: str) -> str:
-    """A reading as a sentence names it."""
-    return "our first reading" if reading == PRIMARY else f"“{reading}”"
+def sizes(readings: Mapping[str, Judgement]) -> str:
+    """The deciding numbers alone, and those of each equal reading that says otherwise."""
+    pieces = []
+    for reading, each in ({PRIMARY: readings[PRIMARY]} | _differing(readings)).items():
+        if each.comparisons and isinstance(found := each.comparisons[each.deciding], Estimate):
+            pieces += [_numbers(found, each.claim.unit) + f" with {reading}" * (reading != PRIMARY)]
+    return "; ".join(pieces)
 
 
 def describe(claim: Claim, name: str, evidence: Comparison) -> str:
@@ -49,21 +63,45 @@ def wins_and_losses(claim: Claim, evidence: Comparison | None) -> tuple[int, int
     return evidence.wins_and_losses(0 if claim.rule == "as-good" else claim.bar)
 
 
-def _under_one_reading(judgement: Judgement) -> str:
-    if not judgement.comparisons:
-        return judgement.claim.statistic
-    name, verdicts = judgement.deciding, list(judgement.verdicts.values())
-    text = describe(judgement.claim, name, judgement.comparisons[name])
-    if len(verdicts) == 1:
-        return text
-    counts = ", ".join(f"{verdicts.count(v)} {v}" for v in VERDICTS if v in verdicts)
-    if len(set(verdicts)) == 1:
-        counts = f"{'both' if len(verdicts) == 2 else 'all'} {judgement.verdict}"
-    return f"{len(verdicts)} comparisons, {counts}; the least favourable is {text}"
+def _differing(readings: Mapping[str, Judgement]) -> dict[str, Judgement]:
+    primary = readings[PRIMARY]
+    equal = {reading: readings[reading] for reading in primary.claim.equal_readings}
+    return {reading: each for reading, each in equal.items() if each.verdict != primary.verdict}
+
+
+def _clause(claim: Claim, name: str, evidence: Comparison, template: str = "") -> str:
+    if isinstance(evidence, Check):
+        return evidence.detail
+    if not (template := template or claim.finding):
+        return f"the result is {describe(claim, '', evidence)}" + f" for {name}" * bool(name)
+    wins, losses = wins_and_losses(claim, evidence) or (None, None)
+    gaps = {"comparison": name, "wins": wins, "losses": losses, "count": len(evidence.ranked)}
+    gaps["printed"] = f"{printed_value(claim, evidence) or 0:.4g}"
+    is_down = evidence.value < (claim.unit == "ratio")
+    if not _DIRECTION.search(template):
+        return template.format(effect=_numbers(evidence, claim.unit), **gaps)
+    size = _numbers(_reversed(evidence, claim.unit) if is_down else evidence, claim.unit)
+    worded = _DIRECTION.sub(lambda words: words[1 + is_down], template)
+    return worded.format(effect=size.replace("+", ""), **gaps)
+
+
+def _in_short(other: Judgement, said: str) -> str:
+    """An equal reading's result, without the words that the primary one has just used."""
+    claim, name = other.claim, other.deciding
+    short = re.search(r"\{effect\}( \{[^{}|]*\|[^{}|]*\})?", claim.finding)
+    is_whole = short and (short[1] or not _DIRECTION.search(claim.finding))
+    template = short[0] if short and is_whole and name == said else ""
+    return _clause(claim, name, other.comparisons[name], template)
+
+
+def _reversed(estimate: Estimate, unit: str) -> Estimate:
+    if unit == "ratio":
+        return Estimate(1 / estimate.value, 1 / estimate.high, 1 / estimate.low)
+    return -estimate
 
 
 def _numbers(estimate: Estimate, unit: str) -> str:
-    spec = {"share": "z.3f", "ratio": ".3g"}.get(unit, "z.4g")
+    spec = {"share": "z.3f", "ratio": "z.2f"}.get(unit, "z.3g")
     text = estimate.points if unit == "points" else format(estimate, spec)
     if unit == "ratio":
         text = text.replace(" (", " times (")

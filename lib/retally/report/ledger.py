@@ -9,7 +9,7 @@ from retally.badges import MARKS
 from retally.evidence.intervals import Estimate
 from retally.evidence.papers import BY_CONSTRUCTION, INCONCLUSIVE, Claim, Paper
 from retally.evidence.verdicts import Comparison, Judgement, agreed, changed_by_holm, printed_value
-from retally.report.findings import PRIMARY, finding, wins_and_losses
+from retally.report.findings import PRIMARY, finding, sizes, wins_and_losses
 from retally.suggest import suggestion
 
 Evidence = Comparison | Mapping[str, Comparison]
@@ -89,9 +89,9 @@ class Ledger:
             outcome = "not run yet", ""
             if (claim.id, PRIMARY) in self._judged:
                 verdict = self.verdict(claim.id)
-                outcome = f"{MARKS[verdict]} {verdict}", finding(self._deciding(claim.id))
-            rows.append((claim.id, *outcome, claim.basis))
-        return pd.DataFrame(rows, columns=["claim", "verdict", "finding", "basis"])
+                outcome = f"{MARKS[verdict]} {verdict}", sizes(self._deciding(claim.id))
+            rows.append((claim.gist, *outcome, claim.basis))
+        return pd.DataFrame(rows, columns=["claim", "verdict", "measured", "basis"])
 
     def by_reading(self, claim_id: str) -> dict[str, str]:
         """A claim's verdict under each reading alone, as far as they are judged."""
@@ -128,6 +128,8 @@ class Ledger:
             "where": claim.where,
             "gist": claim.gist,
             **_record(claim, deciding),
+            "comparison": primary.deciding if deciding else "",
+            "bar": claim.bar if claim.rule in ("greater", "as-good", "agree") else None,
             "equal_readings": "; ".join(claim.equal_readings),
         }
 

@@ -1,15 +1,16 @@
 """Notebook outputs: HTML to read, the same content as plain text for nbval, and a tag for pages."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
 
 from IPython.display import publish_display_data
 
 from retally.badges import COLOURS, MARKS
+from retally.escape import as_sentence
 from retally.evidence.verdicts import Judgement
-from retally.report.findings import PRIMARY, describe, named
+from retally.report.findings import PRIMARY, describe, finding
 
 
 def show(html: str, text: str, **tag: Any) -> None:
@@ -19,10 +20,11 @@ def show(html: str, text: str, **tag: Any) -> None:
     publish_display_data({"text/html": wrapped, "text/plain": text}, {"retally": tag})
 
 
-def show_paragraph(text: str, lead: str = "") -> None:
+def show_paragraph(text: str, lead: str = "", is_finding: bool = False) -> None:
     """Prose, with an optional bold opening."""
     bold = f"<strong>{escape(lead)}</strong> " if lead else ""
-    show(f"<p>{bold}{escape(text)}</p>", f"{lead} {text}".strip())
+    tag = {"finding": [lead, text]} if is_finding else {}
+    show(f"<p>{bold}{escape(text)}</p>", f"{lead} {text}".strip(), **tag)
 
 
 def show_table(table_html: str, table_text: str, **exhibit: Any) -> None:
@@ -38,26 +40,28 @@ def show_figure(png: bytes, width: int, numbers: str, **exhibit: Any) -> None:
     show(*_caption(exhibit), kind="caption")
 
 
-def show_verdict(verdict: str, readings: Mapping[str, Judgement]) -> None:
-    """The claim, its verdict, and each comparison under each of these readings."""
+def show_verdict(
+    verdict: str, readings: Mapping[str, Judgement], exhibits: Sequence[Mapping[str, Any]]
+) -> None:
+    """The claim, its verdict and finding, and folded away, each comparison under each reading."""
     claim = readings[PRIMARY].claim
-    lines = []
-    for reading in (PRIMARY, *claim.equal_readings, *claim.readings):
-        if reading in readings:
-            lines += _reading_lines(reading, readings[reading])
-    if len({readings[each].verdict for each in (PRIMARY, *claim.equal_readings)}) > 1:
-        lines.insert(0, "The result depends on how the paper is read.")
-    head, basis = f"{MARKS[verdict]} {verdict.capitalize()}.", f"{claim.id}; basis: {claim.basis}"
-    items = "".join(f"<br>{escape(line)}" for line in lines)
+    listed = PRIMARY, *claim.equal_readings, *claim.readings
+    lines = [line for r in listed if r in readings for line in _reading_lines(r, readings[r])]
+    head = f"{MARKS[verdict]} {verdict.capitalize()}."
+    text = f"The paper says that {claim.claim}. {as_sentence(finding(readings))}"
+    see = "".join(f"See {each['label']}. " for each in exhibits)
+    details = (
+        f"<details><summary>How it was decided</summary><p>{escape(claim.statistic)}</p>"
+        f"<p>{'<br>'.join(map(escape, lines))}</p><p>{escape(claim.rule_text)}</p></details>"
+    )
     html = (
         f'<div style="border-left:4px solid {COLOURS[verdict]};padding:.1em .9em;margin:.5em 0">'
-        f"<p><strong>{head}</strong> The paper says that {escape(claim.claim)}.</p>"
-        f"<p>{escape(claim.statistic)}{items}</p>"
-        f"<p><small>{escape(claim.rule_text)} ({escape(basis)})</small></p></div>"
+        f"<p><strong>{head}</strong> {escape(text)}</p>"
+        f"<p><small>{see}Basis: {claim.basis}. Claim {escape(claim.id)}.</small></p>"
+        f"{details if lines else ''}</div>"
     )
-    show(
-        html, "\n".join([f"{head} {claim.claim} ({basis})", *lines]), kind="verdict", name=claim.id
-    )
+    plain = "\n".join([f"{head} {text} ({claim.id}; basis: {claim.basis})", *lines])
+    show(html, plain, kind="verdict", name=claim.id, see=[each["anchor"] for each in exhibits])
 
 
 def _reading_lines(reading: str, judgement: Judgement) -> list[str]:
@@ -69,7 +73,7 @@ def _reading_lines(reading: str, judgement: Judgement) -> list[str]:
     if reading == PRIMARY:
         return lines
     if reading in claim.equal_readings:
-        return [f"Under {named(reading)}, which fits the paper as well:", *lines]
+        return [f"With {reading}, which fits the paper as well:", *lines]
     return [f"For comparison only, {reading}:", *lines]
 
 

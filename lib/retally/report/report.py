@@ -16,7 +16,7 @@ from retally import paths
 from retally.datasets import Dataset, load
 from retally.evidence.papers import BY_CONSTRUCTION, read_paper
 from retally.evidence.parallel import use_workers
-from retally.report import figures, outputs, plots, provenance, tables
+from retally.report import figures, latex, outputs, plots, provenance, tables
 from retally.report.findings import PRIMARY
 from retally.report.ledger import Evidence, Ledger
 from retally.report.parameters import Allowed, checked_parameters
@@ -86,10 +86,13 @@ class Report:
         """A table as the paper prints it."""
         return pd.read_csv(paths.paper_folder(self.paper.key) / "printed" / f"{name}.csv")
 
-    def say(self, text: str, lead: str = "") -> None:
-        """A paragraph that depends on the run. It is plain text, never markup."""
+    def say(self, text: str, lead: str = "", *, finding: bool = False) -> None:
+        """A paragraph that depends on the run. It is plain text, never markup.
+
+        A `finding` is repeated at the top of the built report, after those of the claims.
+        """
         self._watch.check()
-        outputs.show_paragraph(" ".join(text.split()), lead)
+        outputs.show_paragraph(" ".join(text.split()), lead, finding)
 
     def table(
         self,
@@ -113,8 +116,8 @@ class Report:
         )
         if self.export_folder:
             tables.write_csv(tables.flat(table), self.export_folder / "tables" / f"{name}.csv")
-            latex = tables.as_latex(layout, digits, caption, f"{self.paper.key}:{name}")
-            self._write(f"tables/{name}.tex", latex.encode())
+            text = latex.table(layout, digits, exhibit["caption"], f"{self.paper.key}:{name}")
+            self._write(f"tables/{name}.tex", text.encode())
 
     def figure(
         self, name: str, figure: Figure, caption: str, *, alt: str, covers: Sequence[str] = ()
@@ -127,6 +130,8 @@ class Report:
         if self.export_folder:
             self._write(f"figures/{name}.png", png)
             self._write(f"figures/{name}.pdf", figures.as_pdf(figure))
+            text = latex.figure(name, exhibit["caption"], f"{self.paper.key}:figure-{name}")
+            self._write(f"figures/{name}.tex", text.encode())
 
     def scores(self, name: str, scores: pd.DataFrame, *, timing: bool = False) -> None:
         """Export per-fold scores, or raw timings, from which an interval can be recomputed."""
@@ -160,8 +165,13 @@ class Report:
         """
         self._watch.check()
         judged = self.ledger.record(claim, {reading: evidence, **(under or {})})
-        if PRIMARY in judged:
-            outputs.show_verdict(self.ledger.verdict(claim), judged)
+        if PRIMARY not in judged:
+            return
+        named = self.paper.claims[claim].evidence
+        shown = [each for each in self._exhibits.values() if each["name"] in named]
+        if absent := set(named) - {each["name"] for each in shown}:
+            raise KeyError(f"Claim {claim!r} rests on {min(absent)!r}, which must be shown first.")
+        outputs.show_verdict(self.ledger.verdict(claim), judged, shown)
 
     def readings(self) -> None:
         """Show each claim's verdict under each of its readings."""

@@ -1,5 +1,6 @@
-"""One table as HTML, plain text, CSV and LaTeX. Cells are always text, never markup."""
+"""One table as HTML, plain text and CSV. Cells are always text, never markup."""
 
+import re
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -7,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from retally.escape import for_latex, for_spreadsheet
+from retally.escape import for_spreadsheet
 
 _SHORT_CELL, _LONG_CELL = 22, 40
-_SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
+_PRINTED = re.compile(r"(^|, )printed\b")
 
 
 def flat(table: pd.DataFrame) -> pd.DataFrame:
@@ -23,38 +24,31 @@ def flat(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def as_html(table: pd.DataFrame, digits: int) -> str:
-    """A `<table>` with numbers on the right."""
-    cells = _cells(table, digits)
-    kinds = [_kind(table.iloc[:, j], [row[j] for row in cells]) for j in range(table.shape[1])]
+    """A `<table>` with numbers on the right, and what the paper printed in italics."""
+    cells = texts(table, digits)
+    kinds = [kind_of(table.iloc[:, j], [row[j] for row in cells]) for j in range(table.shape[1])]
 
-    def row(tag: str, texts: Any) -> str:
-        pairs = zip(kinds, texts, strict=True)
-        return "<tr>" + "".join(f"<{tag}{k}>{escape(t)}</{tag}>" for k, t in pairs) + "</tr>\n"
+    def cell(tag: str, column: int, text: str, is_printed: bool) -> str:
+        kind, heading = kinds[column], table.columns[column]
+        is_printed = is_printed or bool(_PRINTED.search(heading))
+        style = "text-align:left;" * (kind != "number") + "font-style:italic" * is_printed
+        attributes = f' class="{kind}{" printed" * is_printed}"' + f' style="{style}"' * bool(style)
+        # A phone stacks a table of prose, and then each cell needs its heading.
+        attributes += f' data-heading="{escape(heading)}"' * ("prose" in kinds and tag == "td")
+        return f"<{tag}{attributes}>{escape(text)}</{tag}>"
 
-    body = "".join(row("td", texts) for texts in cells)
+    def row(tag: str, own: Any) -> str:
+        labels = (text for text, kind in zip(own[:2], kinds, strict=False) if kind != "prose")
+        is_printed = tag == "td" and any(map(_PRINTED.search, labels))
+        return f"<tr>{''.join(cell(tag, j, text, is_printed) for j, text in enumerate(own))}</tr>\n"
+
+    body = "".join(row("td", own) for own in cells)
     return f"<table>\n<thead>{row('th', table.columns)}</thead>\n<tbody>\n{body}</tbody></table>"
 
 
 def as_text(table: pd.DataFrame, digits: int) -> str:
     """Every cell, none elided, since this is what nbval compares."""
-    return "\n".join(" | ".join(row) for row in [list(table.columns), *_cells(table, digits)])
-
-
-def as_latex(table: pd.DataFrame, digits: int, caption: str, label: str) -> str:
-    """A `table` environment that needs booktabs and graphicx."""
-    cells = _cells(table, digits)
-    wide = [any(len(row[j]) > _LONG_CELL for row in cells) for j in range(table.shape[1])]
-    paragraph = rf"p{{{0.9 / max(sum(wide), 1):.2f}\linewidth}}"
-    layout = "".join(
-        paragraph if wide[j] else "r" if _numeric(table.iloc[:, j]) else "l"
-        for j in range(table.shape[1])
-    )
-    head, *body = (" & ".join(map(for_latex, row)) + r" \\" for row in [[*table.columns], *cells])
-    lines = [r"\begin{table}", r"\centering\small", rf"\caption{{{for_latex(caption)}}}"]
-    lines += [rf"\label{{{label}}}", _SHRINK_TO_FIT + "{%", rf"\begin{{tabular}}{{{layout}}}"]
-    lines += [r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
-    lines += [r"\end{tabular}}", r"\end{table}", ""]
-    return "\n".join(lines)
+    return "\n".join(" | ".join(row) for row in [list(table.columns), *texts(table, digits)])
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
@@ -78,15 +72,16 @@ def _numeric(column: pd.Series) -> bool:
     return pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
 
 
-def _kind(column: pd.Series, texts: list[str]) -> str:
+def kind_of(column: pd.Series, cells: list[str]) -> str:
+    """How to lay a column out: as a "number", a "label", a "phrase" or "prose"."""
     if _numeric(column):
-        return ' class="number"'
-    longest = max(map(len, texts), default=0)
-    kind = "prose" if longest > _LONG_CELL else "phrase" if longest > _SHORT_CELL else "label"
-    return f' class="{kind}" style="text-align:left"'
+        return "number"
+    longest = max(map(len, cells), default=0)
+    return "prose" if longest > _LONG_CELL else "phrase" if longest > _SHORT_CELL else "label"
 
 
-def _cells(table: pd.DataFrame, digits: int) -> list[list[str]]:
+def texts(table: pd.DataFrame, digits: int) -> list[list[str]]:
+    """Each row's cells as they are shown."""
     return [[_cell(value, digits) for value in row] for row in table.itertuples(index=False)]
 
 
