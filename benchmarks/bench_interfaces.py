@@ -75,13 +75,14 @@ def page(copies: int) -> Work:
     from retally import paths
     from retally.publish.page import render_page
     from retally.publish.record import read_record
+    from retally.publish.seeds import claims_with_seeds
 
     folder = shutil.copytree(paths.reports() / "pairwise", scratch() / "pairwise")
     notebook = json.loads((folder / "report.ipynb").read_bytes())
     cells = notebook["cells"] * copies
     notebook["cells"] = [cell | {"id": f"cell-{i}"} for i, cell in enumerate(cells)]
     (folder / "report.ipynb").write_text(json.dumps(notebook))
-    return partial(render_page, folder, read_record(folder))
+    return partial(render_page, folder, read_record(folder), claims_with_seeds(folder, folder))
 
 
 def users_table(rows: int, file: Path) -> None:

@@ -56,7 +56,7 @@ def test_nbval_notices_one_number_in_a_long_table_and_one_in_a_figure(study):
     path = study.report / "report.ipynb"
     assert nbval(path).returncode == 0
     notebook = nbformat.read(path, as_version=4)
-    table, figure = notebook.cells[3:5]
+    table, figure = notebook.cells[4:6]
     # Row 35 of 70 is one that pandas would elide.
     table.source = table.source.replace(
         'report.table("table-01", scores,',

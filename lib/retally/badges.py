@@ -14,3 +14,18 @@ COLOURS = {
     "inconclusive": "#7a5c00",
     "not testable": "#5c5c5c",
 }
+DARK_COLOURS = {
+    "supported": "#5fd3a6",
+    "contradicted": "#ff9466",
+    "negligible": "#b9a8ff",
+    "inconclusive": "#e3c04f",
+    "not testable": "#b0b0b0",
+}
+OUTCOMES = {
+    "supported": "held",
+    "contradicted": "did not replicate",
+    "negligible": "no real gain",
+    "inconclusive": "undecided",
+    "not testable": "not testable",
+}
+"""The words for each verdict in a summary."""

@@ -147,8 +147,11 @@ def make_parser() -> ArgumentParser:
         diff.add_argument(name, type=Path, help="a report, or a folder of reports")
 
     cite = command("cite", _cite)
-    cite.add_argument("claim", help="such as pairwise.pima-headline")
+    cite.add_argument("claims", nargs="+", metavar="CLAIM", help="such as pairwise.pima-headline")
     cite.add_argument("--format", choices=("text", "markdown", "latex"), default="text")
+    cite.add_argument("--long", action="store_true", help="add how the verdict was reached")
+    cite.add_argument("--bib", type=Path, metavar="FILE", help="add the references to this file")
+    cite.add_argument("--url", metavar="ADDRESS", help="where the folder of reports is hosted")
     cite.add_argument("--reports", **folder, help="the reports to cite (default: reports)")
 
     audit = command("audit", _audit)
@@ -250,10 +253,11 @@ def _diff(options: Namespace) -> bool:
 
 
 def _cite(options: Namespace) -> bool:
-    """print a sentence and a reference for one claim"""
+    """print a sentence for each claim, and the references"""
     from retally.publish.cite import cite
 
-    print(cite(options.reports, options.claim, options.format))
+    extras = _given(options, ("long", "url", "bib"))
+    print(cite(options.reports, options.claims, options.format, **extras))
     return True
 
 

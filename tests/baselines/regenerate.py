@@ -7,6 +7,7 @@ from pathlib import Path
 import nbformat
 
 from retally.publish.build import build, plan
+from retally.publish.notebooks import tags
 
 if __name__ == "__main__":
     runs = plan(sys.argv[1:], {}, {"profile": "quick", "n_jobs": 1})
@@ -15,6 +16,7 @@ if __name__ == "__main__":
             sys.exit(1)
         for key in runs:
             notebook = nbformat.read(Path(scratch) / key / "report.ipynb", as_version=4)
+            notebook.cells = [cell for cell in notebook.cells if "findings" not in tags(cell)]
             for cell in notebook.cells:
                 for output in cell.get("outputs", []):
                     # nbval compares a figure's numbers, never its pixels.

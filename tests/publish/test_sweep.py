@@ -70,7 +70,7 @@ def test_a_verdict_that_moves_is_unsettled_and_in_no_summary(study, retally):
         assert ("unsettled" in text, "Did not replicate" in text) == (True, False)
     ledger = pd.read_csv(study.reports / "claims.csv")
     assert list(ledger.same_at_seeds) == ["5 of 5", "4 of 5"]
-    assert "contradicted, though unsettled" in retally("cite", "headline")[1]
+    assert "though at only 4 of 5 seeds" in retally("cite", "headline")[1]
 
 
 @pytest.mark.parametrize("damage", ["other results", "a row short", "no table"])

@@ -1,4 +1,3 @@
-import html
 import json
 import os
 import shutil
@@ -188,21 +187,6 @@ def test_diff_shows_each_changed_verdict_but_fails_on_untimed_ones(study, retall
     found, said = retally("diff", study.reports, other / "forests")
     assert (found, "forests.headline: contradicted -> supported" in said) == (status, True)
     assert said.startswith("1 verdict changed: forests.headline.\n")
-
-
-def test_a_citation_carries_the_numbers_and_stands_on_the_page(study, retally):
-    claim = pd.read_csv(study.reports / "claims.csv").iloc[1]
-    sentence = retally("cite", "forests.headline")[1].splitlines()[0]
-    numbers = f"{claim.ours:.3f} ({claim.low:.3f} to {claim.high:.3f}) against the printed 0.8"
-    for piece in numbers, "contradicted on substitute data", claim.fingerprint, claim.anchor:
-        assert piece in sentence
-    assert sentence in html.unescape((study.report / "index.html").read_text("utf-8"))
-    assert f"]({claim.anchor})" in retally("cite", "headline", "--format", "markdown")[1]
-    assert "Did you mean 'forests.headline'?" in retally("cite", "forests.hedline")[1]
-    assert "substitute data: +" in retally("cite", "beats-guessing")[1]
-    assert pd.read_csv(study.reports / "claims.csv").finding[0].startswith("'+")
-    append(study.report / "claims.csv")
-    assert "altered" in retally("cite", "headline")[1]
 
 
 def test_a_pipe_gets_utf8_where_the_system_would_use_a_legacy_encoding(study):

@@ -27,6 +27,7 @@ def test_a_run_fails_until_every_claim_reading_and_table_is_accounted_for(study)
         "claim beats-guessing;": lambda: report.judge("beats-guessing", GAIN),
         "under 'balanced": lambda: report.judge("beats-guessing", -GAIN, "balanced accuracy"),
         "Table 1": lambda: report.table("t", pd.DataFrame({"a": [1]}), "A.", covers=["table-01"]),
+        "for: table-01": lambda: report.table("table-01", pd.DataFrame({"a": [1]}), "A."),
     }
     for missing, step in steps.items():
         with pytest.raises(RuntimeError, match=missing):

@@ -14,7 +14,13 @@ SUPPORTED, CONTRADICTED, NEGLIGIBLE, INCONCLUSIVE, NOT_TESTABLE = VERDICTS = (
     "not testable",
 )
 BY_CONSTRUCTION = "by construction"
-BASES = ("same data", "substitute data", "printed numbers", "our reconstruction", BY_CONSTRUCTION)
+BASES = {
+    "same data": "we reran the paper's own experiment",
+    "printed numbers": "we checked the paper's tables, and reran nothing",
+    "substitute data": "we tested the idea on data that the authors did not use",
+    "our reconstruction": "the paper leaves the method incomplete, so we tested our version of it",
+    BY_CONSTRUCTION: "it follows from our own definitions or planted scenario",
+}
 UNITS = ("share", "points", "ratio", "number")
 RULES = {
     "matches": "Supported if the printed value is inside our interval and within 0.02 of ours; "

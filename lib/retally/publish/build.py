@@ -111,6 +111,7 @@ def _run(key: str, parameters: dict[str, Any], folder: Path) -> record.Record:
         "standing": record.kind_of_run(run["parameters"], changed),
         "changed": changed,
         "duration_seconds": round(time.monotonic() - started, 1),
+        "year": time.gmtime().tm_year,
         "tolerance": record.TOLERANCE,
         **run,
         "exhibits": [each | {"timing": each["anchor"] in timed} for each in run["exhibits"]],

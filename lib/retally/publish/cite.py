@@ -1,138 +1,150 @@
-"""One accurate sentence about a claim, and the references to go with it."""
+"""`retally cite`: one sentence about a claim that stands alone, and its references."""
 
+import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from urllib.parse import quote, urlsplit
 
+import yaml
+
+from retally import paths
 from retally.errors import InputError
 from retally.escape import for_latex, for_markdown
-from retally.publish import record, seeds
-from retally.publish.record import Record
+from retally.publish import record, references, seeds
+from retally.publish.record import Record, Row
 from retally.suggest import suggestion
 
-_BASES = {
-    "same data": "on the same data",
-    "substitute data": "on substitute data",
-    "printed numbers": "on the paper's printed numbers",
-    "our reconstruction": "on its own reconstruction of the method",
-    "by construction": "by construction, in a scenario of its own making",
+_STUDIES = {
+    "same data": "replication of {} on the same data",
+    "substitute data": "replication of {} on substitute data",
+    "printed numbers": "check of the numbers printed for {}",
+    "our reconstruction": "reconstruction of {}",
+    "by construction": "reconstruction of {}",
+}
+_OUTCOMES = {
+    "supported": "supported {}",
+    "contradicted": "contradicted {}",
+    "negligible": "found {} negligible",
+    "inconclusive": "was inconclusive on {}",
+    "not testable": "found {} not testable",
 }
 
 
-def cite(reports: Path, claim_id: str, style: str = "text") -> str:
-    """The sentence for a claim, as "text", "markdown" or "latex" with BibTeX."""
-    folder, claim = _find(reports, claim_id)
-    run = record.read_record(folder)
-    if any(record.altered(folder, {"claims.csv": run["files"]["claims.csv"]})):
-        raise InputError(f"{folder / 'claims.csv'} was altered after the run: build it again.")
-    text, anchor = sentence(run, claim), location(claim)
-    if style == "markdown":
-        linked = for_markdown(text).replace(anchor, f"[{anchor}]({anchor})")
-        return f"{linked}\n\n{for_markdown(reference(run['paper']))}"
+def cite(
+    reports: Path,
+    claim_ids: Sequence[str],
+    style: str = "text",
+    *,
+    long: bool = False,
+    url: str | None = None,
+    bib: Path | None = None,
+) -> str:
+    """A paragraph for each claim, as "text", "markdown" or "latex", and then the references."""
+    site, paragraphs = address(url), []
+    works: dict[str, Record] = {}
+    for folder, claim in _find(reports, claim_ids):
+        run = record.read_record(folder)
+        own = references.works(run, site)
+        link = site and site + quote(location(claim), safe="/#")
+        more = provenance(run, claim) if long else ""
+        paragraphs.append(_styled(sentence(run, claim), more, link, list(own), style))
+        works |= own
+    if bib:
+        references.add_to_bib(bib, works)
     if style == "latex":
-        keys = f"{_paper_key(run)},{_report_key(run)}"
-        return f"{for_latex(text.removesuffix('.'))}~\\cite{{{keys}}}.\n\n{bibtex(run)}"
-    return f"{text}\n\n{reference(run['paper'])}"
+        return "\n\n".join(paragraphs if bib else [*paragraphs, references.bibtex(works)])
+    lines = (references.reference(fields) for fields in works.values())
+    return "\n\n".join([*paragraphs, *map(for_markdown if style == "markdown" else str, lines)])
 
 
-def sentence(run: Record, claim: dict[str, str]) -> str:
-    """What was found, with its numbers, its basis, its limits and where to check it."""
-    caveat, tested = record.caveat(run), claim["verdict"] != "not testable"
-    statistic = claim["statistic"].removesuffix(".")
-    notes = [f"Statistic: {statistic}" if tested else f"Basis: {claim['basis']}"]
-    if claim["low"] != claim["high"]:
-        notes.append("95% intervals")
-    if claim["timing"] == "True":
-        notes.append(f"timed on {run['hardware']['cores']} cores")
-    if claim["same_at_seeds"] and tested:
-        notes.append(f"the same at {claim['same_at_seeds']} seeds")
-    if claim["other_readings"]:
-        notes.append(f"other readings: {claim['other_readings']}")
-    notes += [f"fingerprint {run['fingerprint']}", location(claim)]
-    finding = claim["finding"].removesuffix(".")
-    return (
-        f"{f'In {caveat}, ' if caveat else ''}retally {run['versions']['retally']} finds the claim "
-        f"of {short_reference(run['paper'])} that {claim['claim']} to be {claim['verdict']}"
-        f"{', though unsettled,' if claim['unsettled'] == 'True' else ''}"
-        f"{' ' + _BASES[claim['basis']] if tested else ''}: {finding} [{'; '.join(notes)}]."
-    )
+def sentence(run: Record, claim: Row) -> str:
+    """What was tested, on what, and what came out, with the caveats that change its meaning."""
+    paper, tested = run["paper"], claim["verdict"] != "not testable"
+    method = paper.get("method") or f"“{paper['name']}”"
+    study = _STUDIES[claim["basis"]] if tested else "review of {}"
+    text = f"retally {study.format(f'{method} ({references.short_reference(paper)})')} "
+    text += _OUTCOMES[claim["verdict"]].format(claim["gist"])
+    if claim["basis"] == "by construction" and tested:
+        text += ", by construction"
+    if claim["unsettled"] == "True":
+        text += f", though at only {claim['same_at_seeds']} seeds"
+    finding = re.sub(r"\((?=[+-]?[\d.]+ to )", "(95% CI ", claim["finding"], count=1)
+    finding = re.sub(r"(?<=\d) points\b", " percentage points", finding, count=1)
+    finding = re.sub(r"^(The|A|An|It|No)\b", lambda word: word[0].lower(), finding)
+    opening = f"In {caveat}, the" if (caveat := record.caveat(run)) else "The"
+    return f"{opening} {text}: {finding.removesuffix('.')}."
 
 
-def anchor_of(claim: dict[str, str]) -> str:
+def provenance(run: Record, claim: Row) -> str:
+    """How a verdict was reached, how firm it is, and which run it comes from."""
+    notes = [f"The paper says that {claim['claim']} ({claim['where']})."]
+    if claim["verdict"] != "not testable":
+        notes += [f"Measured: {claim['statistic']}", claim["rule"]]
+        if claim["timing"] == "True":
+            notes.append(f"It was timed on {run['hardware']['cores']} cores.")
+        if claim["same_at_seeds"]:
+            notes.append(f"The verdict is the same at {claim['same_at_seeds']} seeds.")
+        if claim["other_readings"]:
+            notes.append(f"Other ways to test it: {claim['other_readings']}.")
+    notes += [run["paper"]["available"], "The authors were not contacted."]
+    version = run["versions"]["retally"]
+    notes.append(f"Claim {claim['id']} of retally {version}, fingerprint {run['fingerprint']}.")
+    return " ".join(notes)
+
+
+def address(url: str | None = None) -> str:
+    """Where the folder of reports is hosted, ending in "/": `url`, or that in CITATION.cff."""
+    file = paths.root() / "CITATION.cff"
+    if url is None and file.is_file():
+        try:
+            url = yaml.safe_load(file.read_bytes()).get("url")
+        except (yaml.YAMLError, AttributeError):
+            raise InputError(f"{file} is damaged: it cannot be read as YAML.") from None
+    if not url:
+        return ""
+    parts = urlsplit(str(url))
+    if parts.scheme not in ("http", "https") or not parts.netloc:
+        raise InputError(f"The address {url!r} must start with https:// or http://.")
+    folder = parts.path.removesuffix(record.PAGE).rstrip("/")
+    return quote(f"{parts.scheme}://{parts.netloc}{folder}/", safe=":/%[]")
+
+
+def anchor_of(claim: Row) -> str:
     """A claim's place on its page."""
     return f"claim-{claim['id'].partition('.')[2]}"
 
 
-def location(claim: dict[str, str]) -> str:
+def location(claim: Row) -> str:
     """A claim's address, from the folder of reports."""
-    return f"{claim['paper']}/index.html#{anchor_of(claim)}"
+    return f"{claim['paper']}/{record.PAGE}#{anchor_of(claim)}"
 
 
-def short_reference(paper: dict[str, Any]) -> str:
-    """Authors and year, as far as they are known; otherwise the title."""
-    if paper.get("cited_as"):
-        return str(paper["cited_as"])
-    fields = paper["reference"]
-    names = [each.partition(",")[0] for each in fields.get("author", "").split(" and ") if each]
-    who = f"{names[0]} et al." if len(names) > 2 else " and ".join(names) or f"“{fields['title']}”"
-    return who + (f" ({fields['year']})" if "year" in fields else "")
+def _styled(text: str, more: str, link: str, keys: list[str], style: str) -> str:
+    if style == "latex":
+        body = for_latex(re.sub(r"(?<![\w)])-(?=\d)", "−", text.removesuffix(".")))
+        # Typewriter text with places to break needs no package, as \url would.
+        breakable = re.sub(r"(?<!:)(?<!:/)(/|-)", r"\1\\allowbreak{}", for_latex(link))
+        footnote = rf"\footnote{{\raggedright\texttt{{{breakable}}}}}" if link else ""
+        return f"{body}~\\cite{{{','.join(keys)}}}.{footnote} {for_latex(more)}".strip()
+    if style == "markdown":
+        text, more = for_markdown(text), for_markdown(more)
+        return f"{text.replace('retally', f'[retally]({link})', bool(link))} {more}".strip()
+    return " ".join(filter(None, [text, more, link]))
 
 
-def reference(paper: dict[str, Any]) -> str:
-    """The paper's reference as one line."""
-    fields = paper["reference"]
-    authors = (each.split(", ") for each in fields.get("author", "").split(" and "))
-    issue = f"{fields.get('volume', '')}" + (f"({fields['number']})" if "number" in fields else "")
-    venue = [f"{fields.get('journal', fields.get('booktitle', ''))} {issue}".strip()]
-    venue += [str(fields.get(name, "")).replace("--", "–") for name in ("pages", "year")]
-    pieces = [", ".join(" ".join(reversed(name)) for name in authors), fields["title"]]
-    pieces += [", ".join(filter(None, venue)), fields.get("note", "").removesuffix(".")]
-    pieces += [f"doi:{fields['doi']}" if "doi" in fields else ""]
-    return ". ".join(filter(None, pieces)) + "."
-
-
-def bibtex(run: Record) -> str:
-    """Entries for the paper and for this report."""
-    fields = dict(run["paper"]["reference"])
-    caveat = record.caveat(run)
-    report = {
-        "author": "{The retally contributors}",
-        "title": f"retally: report on “{fields['title']}”",
-        "note": f"Version {run['versions']['retally']}, fingerprint {run['fingerprint']}"
-        + (f"; {caveat}" if caveat else ""),
-    }
-    if "author" not in fields:
-        fields["key"] = fields["title"]  # BibTeX sorts by this when there is no author.
-    paper = _entry(fields.pop("type"), _paper_key(run), fields)
-    return f"{paper}\n{_entry('misc', _report_key(run), report)}"
-
-
-def _entry(kind: str, key: str, fields: dict[str, Any]) -> str:
-    def value(name: str) -> str:
-        text = str(fields[name])
-        if name in ("author", "doi"):
-            return text
-        return f"{{{for_latex(text)}}}" if name == "title" else for_latex(text)
-
-    return (
-        f"@{kind}{{{key},\n" + "".join(f"  {name} = {{{value(name)}}},\n" for name in fields) + "}"
-    )
-
-
-def _paper_key(run: Record) -> str:
-    return f"{run['paper']['key']}-paper"
-
-
-def _report_key(run: Record) -> str:
-    return f"retally-{run['paper']['key']}-{run['fingerprint']}"
-
-
-def _find(reports: Path, claim_id: str) -> tuple[Path, dict[str, str]]:
+def _find(reports: Path, claim_ids: Sequence[str]) -> list[tuple[Path, Row]]:
     folders = record.chosen_reports(reports).values()
     claims = {r["id"]: (f, r) for f in folders for r in seeds.claims_with_seeds(f, f.parent)}
     if not claims:
         raise InputError(f"There are no verdicts in {reports}; `retally build` makes them.")
-    matches = [id_ for id_ in claims if claim_id in (id_, id_.partition(".")[2])]
-    if len(matches) != 1:
-        hint = suggestion(claim_id, matches or claims)
-        raise InputError(f"No single claim is called {claim_id!r}. {hint}")
-    return claims[matches[0]]
+    found = {}
+    for wanted in claim_ids:
+        matches = [id_ for id_ in claims if wanted in (id_, id_.partition(".")[2])]
+        if len(matches) != 1:
+            hint = suggestion(wanted, matches or claims)
+            raise InputError(f"No single claim is called {wanted!r}. {hint}")
+        folder, _ = found[matches[0]] = claims[matches[0]]
+        written = record.read_record(folder)["files"]["claims.csv"]
+        if any(record.altered(folder, {"claims.csv": written})):
+            raise InputError(f"{folder / 'claims.csv'} was altered after the run: build it again.")
+    return list(found.values())

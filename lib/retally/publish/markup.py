@@ -12,8 +12,8 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from retally import badges
-from retally.escape import for_markdown
-from retally.publish import cite, record
+from retally.escape import as_sentence, for_markdown
+from retally.publish import cite, overview, record, references, summary
 
 
 def render(template: str, **values: Any) -> str:
@@ -26,24 +26,15 @@ def render(template: str, **values: Any) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters["markdown"] = for_markdown
-    shared = {
-        "cite": cite,
-        "apart": _constructed_apart,
-        "caveat": record.caveat,
-        "marks": badges.MARKS,
-        "colours": badges.COLOURS,
-    }
-    return environment.get_template(template).render(shared | values)
+    environment.filters |= {"markdown": for_markdown, "sentence": as_sentence, "slug": _slug}
+    shared = {"cite": cite, "references": references, "summary": summary, "overview": overview}
+    looks = {"marks": badges.MARKS, "colours": badges.COLOURS, "dark_colours": badges.DARK_COLOURS}
+    values = {"caveat": record.caveat, **shared, **looks, **values}
+    return environment.get_template(template).render(values)
 
 
-def _constructed_apart(claims: list[record.Row]) -> list[tuple[bool, list[record.Row]]]:
-    """The claims that were put to a test, and then any that hold by construction."""
-    groups = (
-        (constructed, [c for c in claims if (c["basis"] == "by construction") == constructed])
-        for constructed in (False, True)
-    )
-    return [(constructed, these) for constructed, these in groups if these]
+def _slug(text: str) -> str:
+    return "-".join("".join(c if c.isalnum() else " " for c in text).lower().split())
 
 
 def python_html(source: str) -> Markup:
@@ -68,9 +59,8 @@ class Prose(mistune.HTMLRenderer):
     def heading(self, text: str, level: int, **attrs: Any) -> str:
         if level == 1:
             return ""  # The page has its own title.
-        words = "".join(c if c.isalnum() else " " for c in unescape(Markup(text).striptags()))
-        anchor = "-".join(words.lower().split())
-        while anchor in (taken for _, taken, _ in self.headings):
+        anchor = _slug(unescape(Markup(text).striptags()))
+        while anchor in ("findings", *(taken for _, taken, _ in self.headings)):
             anchor += "-again"
         self.headings.append((level, anchor, Markup(text)))
         return f'<h{level} id="{escape(anchor)}">{text}</h{level}>\n'

@@ -32,7 +32,10 @@ REPLICATION, QUICK, OTHER_PARAMETERS, OWN_DATA = (
     "other parameters",
     "own data",
 )
-_PAGE_MAKERS = ("templates/[!.]*", "page.py", "site.py", "markup.py", "cite.py", "seeds.py")
+_PAGE_MAKERS = (
+    *("templates/[!.]*", "page.py", "site.py", "markup.py", "cite.py", "references.py"),
+    *("seeds.py", "summary.py", "overview.py", "opening.py"),
+)
 
 
 def read_record(folder: Path, name: str = RECORD) -> Record:

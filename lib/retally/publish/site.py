@@ -4,11 +4,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from retally import paths
 from retally.errors import InputError
 from retally.publish import checksums, cite, record, seeds
 from retally.publish.markup import render
 from retally.publish.page import write_page
 from retally.publish.replacing import overwrite, write_whole, writing_in
+
+_FINDINGS_START = "<!-- findings: written with the reports -->"
+_FINDINGS_END = "<!-- end of findings -->"
 
 
 def write_pages(reports: Path) -> None:
@@ -30,7 +34,7 @@ def write_site(out: Path) -> None:
     if not reports:
         return
     # The strongest evidence first: papers that can be checked against their own numbers.
-    reports.sort(key=lambda report: -len(report["pairs"]))
+    reports.sort(key=lambda report: -sum(c["basis"] == "same data" for c in report["claims"]))
     texts = {name: render(name, reports=reports) for name in ("index.html", "README.md")}
     texts["claims.csv"] = _ledger(reports)
     written = {}
@@ -41,21 +45,24 @@ def write_site(out: Path) -> None:
     files = [out / name for name in texts] + [each["folder"] / record.RECORD for each in reports]
     site = {"format": record.FORMAT, "files": checksums.of_outputs(out, files)}
     write_whole(out / record.SITE_RECORD, record.as_json(site))
+    is_replication = all(each["run"]["standing"] == record.REPLICATION for each in reports)
+    if is_replication and out.resolve() == paths.reports().resolve():
+        findings = render("findings.md", reports=reports, folder=f"{out.name}/")
+        _update_readme(paths.root() / "README.md", findings)
 
 
 def _read(folder: Path) -> dict[str, Any]:
     claims = seeds.claims_with_seeds(folder, folder.parent)
-    comparisons = record.read_rows(folder / "comparisons.csv")
-    pairs = [
-        {name: float(row[name]) for name in ("printed", "ours", "low", "high")}
-        | {"verdict": row["verdict"], "link": cite.location(claim)}
-        | {"label": f"{claim['paper']}: {row['comparison'] or claim['gist']}"}
-        for claim in claims
-        for row in comparisons
-        if claim["id"] == f"{claim['paper']}.{row['claim']}" and claim["unit"] == "share"
-        if row["reading"] == "primary" and row["printed"] and row["low"]
-    ]
-    return {"folder": folder, "run": record.read_record(folder), "claims": claims, "pairs": pairs}
+    return {"folder": folder, "run": record.read_record(folder), "claims": claims}
+
+
+def _update_readme(readme: Path, findings: str) -> None:
+    """Put the findings between the two marks of the compendium's own README, if it has them."""
+    text = readme.read_bytes().decode(errors="surrogateescape") if readme.is_file() else ""
+    before, start, rest = text.partition(_FINDINGS_START)
+    _, end, after = rest.partition(_FINDINGS_END)
+    if start and end and (new := f"{before}{start}\n\n{findings}\n{end}{after}") != text:
+        readme.write_bytes(new.encode(errors="surrogateescape"))
 
 
 def _ledger(reports: list[dict[str, Any]]) -> str:

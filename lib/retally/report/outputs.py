@@ -40,16 +40,14 @@ def show_figure(png: bytes, width: int, numbers: str, **exhibit: Any) -> None:
     show(*_caption(exhibit), kind="caption")
 
 
-def show_verdict(
-    verdict: str, readings: Mapping[str, Judgement], exhibits: Sequence[Mapping[str, Any]]
-) -> None:
+def show_verdict(verdict: str, readings: Mapping[str, Judgement], labels: Sequence[str]) -> None:
     """The claim, its verdict and finding, and folded away, each comparison under each reading."""
     claim = readings[PRIMARY].claim
     listed = PRIMARY, *claim.equal_readings, *claim.readings
     lines = [line for r in listed if r in readings for line in _reading_lines(r, readings[r])]
     head = f"{MARKS[verdict]} {verdict.capitalize()}."
     text = f"The paper says that {claim.claim}. {as_sentence(finding(readings))}"
-    see = "".join(f"See {each['label']}. " for each in exhibits)
+    see = f"See {' and '.join(labels)}. " if labels else ""
     details = (
         f"<details><summary>How it was decided</summary><p>{escape(claim.statistic)}</p>"
         f"<p>{'<br>'.join(map(escape, lines))}</p><p>{escape(claim.rule_text)}</p></details>"
@@ -61,7 +59,7 @@ def show_verdict(
         f"{details if lines else ''}</div>"
     )
     plain = "\n".join([f"{head} {text} ({claim.id}; basis: {claim.basis})", *lines])
-    show(html, plain, kind="verdict", name=claim.id, see=[each["anchor"] for each in exhibits])
+    show(html, plain, kind="verdict", name=claim.id, see=claim.evidence)
 
 
 def _reading_lines(reading: str, judgement: Judgement) -> list[str]:

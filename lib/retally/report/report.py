@@ -165,13 +165,10 @@ class Report:
         """
         self._watch.check()
         judged = self.ledger.record(claim, {reading: evidence, **(under or {})})
-        if PRIMARY not in judged:
-            return
-        named = self.paper.claims[claim].evidence
-        shown = [each for each in self._exhibits.values() if each["name"] in named]
-        if absent := set(named) - {each["name"] for each in shown}:
-            raise KeyError(f"Claim {claim!r} rests on {min(absent)!r}, which must be shown first.")
-        outputs.show_verdict(self.ledger.verdict(claim), judged, shown)
+        if PRIMARY in judged:
+            named = self.paper.claims[claim].evidence
+            shown = [each["label"] for each in self._exhibits.values() if each["name"] in named]
+            outputs.show_verdict(self.ledger.verdict(claim), judged, shown)
 
     def readings(self) -> None:
         """Show each claim's verdict under each of its readings."""
@@ -201,6 +198,8 @@ class Report:
         owed = [
             e["label"] for e in self.paper.exhibits if e["id"] not in covered and "omitted" not in e
         ]
+        named = {name for claim in self.paper.claims.values() for name in claim.evidence}
+        owed += sorted(named - {exhibit["name"] for exhibit in self._exhibits.values()})
         if self._judges and (missing := self.ledger.unjudged() + owed):
             raise RuntimeError(f"Unaccounted for: {'; '.join(missing)}.")
         versions = provenance.versions()
