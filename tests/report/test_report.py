@@ -50,7 +50,7 @@ def test_an_equal_reading_shares_in_the_verdict_and_cannot_be_left_out(study):
     report.judge("beats-guessing", GAIN, under={"balanced accuracy": -GAIN})
     row = report.ledger.claims().iloc[0]
     assert row.verdict == "inconclusive"
-    assert "-20.0 points (-30.0 to -10.0) with balanced accuracy" in row.finding
+    assert "20.0 points (10.0 to 30.0) less with balanced accuracy" in row.finding
 
 
 def test_a_shares_interval_stays_within_0_and_1(study):
