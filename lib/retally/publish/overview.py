@@ -85,7 +85,7 @@ def _equal_readings(claim: Row, comparisons: list[Row]) -> list[Row]:
         row
         for row in comparisons
         if f"{claim['paper']}.{row['claim']}" == claim["id"] and row["reading"] in equal
-        if row["comparison"] == claim["comparison"]
+        if row["comparison"] == claim.get("comparison")
     ]
 
 
