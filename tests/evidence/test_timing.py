@@ -1,3 +1,5 @@
+import time
+
 from retally.evidence import timing
 
 
@@ -14,3 +16,9 @@ def test_jobs_take_turns_and_the_warm_up_is_not_recorded(monkeypatch):
     assert spent == [100, 200, 1, 10, 2, 20]
     assert seconds["fit"].to_dict("list") == {"a": [1, 2], "b": [10, 20]}
     assert results == {("fit", "a"): 5, ("fit", "b"): 6}
+
+
+def test_cpu_time_leaves_out_waiting():
+    jobs = {"nap": lambda: time.sleep(0.3)}
+    assert timing.time_in_turn(jobs, 1).seconds.nap.item() > 0.25
+    assert timing.time_in_turn(jobs, 1, cpu=True).seconds.nap.item() < 0.15
