@@ -9,9 +9,9 @@ from retally.publish import record, summary
 from retally.publish.record import Row
 
 _TITLES = {
-    "points": "Differences, in points; right of the dashed line is the paper's way",
+    "points": "Differences in points (further right favours the paper)",
     "share": "Accuracies and other shares",
-    "ratio": "Ratios; right of the dashed line is the paper's way",
+    "ratio": "Ratios (further right favours the paper)",
     "number": "Other measures",
     "": "Without an interval",
 }
@@ -19,7 +19,7 @@ _ON_THE_AXIS = "low", "high", "printed", "bar"
 _STEPS = [digit * 10.0**power for power in range(-4, 7) for digit in (1, 3)]
 CAPTION = (
     "Each claim's deciding estimate (●) with its 95% interval. A dashed line is the bar to clear, "
-    "a ring is the paper's figure, and a thin line is another reading that fits the paper as well. "
+    "a ring is the paper's figure, and a thin line is the result if the paper is read another way. "
     "The axis of differences is stretched near zero."
 )
 
@@ -29,7 +29,7 @@ class Line(NamedTuple):
 
     claim: Row
     intervals: list[tuple[float, float, float]]
-    """(value, low, high) under the primary reading, and then under each equal one."""
+    """(value, low, high) under the primary reading, and under one that says otherwise."""
     printed: float | None
     bar: float | None
 
@@ -58,7 +58,7 @@ def panels(report: Path, claims: Sequence[Row]) -> list[Panel]:
 def _panel(title: str, unit: str, claims: list[Row], comparisons: list[Row]) -> Panel:
     if not unit:
         return Panel(title, {}, [Line(claim, [], None, None) for claim in claims])
-    readings = [[claim, *_equal_readings(claim, comparisons)] for claim in claims]
+    readings = [[claim, *_other_reading(claim, comparisons)] for claim in claims]
     cells = (row.get(n) for rows in readings for row in rows for n in _ON_THE_AXIS)
     ends = [float(cell) for cell in cells if cell]
     place, ticks = _axis(unit, min(ends), max(ends))
@@ -79,14 +79,15 @@ def _panel(title: str, unit: str, claims: list[Row], comparisons: list[Row]) -> 
     return Panel(title, {f"{scale * t:g}".replace("-", "−"): place(t) for t in ticks}, lines)
 
 
-def _equal_readings(claim: Row, comparisons: list[Row]) -> list[Row]:
-    equal = claim.get("equal_readings", "").split("; ")
-    return [
+def _other_reading(claim: Row, comparisons: list[Row]) -> list[Row]:
+    """The same comparison under an equal reading that gives another verdict."""
+    rows = [
         row
         for row in comparisons
-        if f"{claim['paper']}.{row['claim']}" == claim["id"] and row["reading"] in equal
-        if row["comparison"] == claim.get("comparison")
+        if f"{claim['paper']}.{row['claim']}" == claim["id"]
+        if row["reading"] == claim.get("depends_on")
     ]
+    return sorted(rows, key=lambda row: row["comparison"] != claim["comparison"])[:1]
 
 
 def _axis(unit: str, low: float, high: float) -> tuple[Callable[[float], float], list[float]]:
@@ -104,7 +105,7 @@ def _axis(unit: str, low: float, high: float) -> tuple[Callable[[float], float],
         sizes = (digit * 10.0**power for power in range(-2, 12) for digit in (1, 2, 5))
         step = next(size for size in sizes if high - low <= 5 * size)
         ticks = [step * n for n in range(math.floor(low / step), math.floor(high / step) + 2)]
-        ticks = ticks[:-1] if len(ticks) > 2 and ticks[-2] >= high else ticks
+        ticks = ticks[:-1] if len(ticks) > 2 and ticks[-2] >= high - 1e-9 else ticks
         low, high = ticks[0], ticks[-1]
     start, span = stretch(low), stretch(high) - stretch(low)
     shown = [tick for tick in ticks if low <= tick <= high]

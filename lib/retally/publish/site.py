@@ -34,7 +34,11 @@ def write_site(out: Path) -> None:
     if not reports:
         return
     # The strongest evidence first: papers that can be checked against their own numbers.
-    reports.sort(key=lambda report: -sum(c["basis"] == "same data" for c in report["claims"]))
+    reports.sort(
+        key=lambda report: (
+            -sum(c["unit"] == "share" and bool(c["printed"]) for c in report["claims"])
+        )
+    )
     texts = {name: render(name, reports=reports) for name in ("index.html", "README.md")}
     texts["claims.csv"] = _ledger(reports)
     written = {}

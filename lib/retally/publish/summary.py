@@ -44,20 +44,20 @@ def tally(claims: Sequence[Row]) -> str:
     """How many claims had each outcome, and how many are not counted."""
     tested = [claim for claim in claims if claim["basis"] != BY_CONSTRUCTION]
     counts = Counter(claim["verdict"] for claim in tested if claim["unsettled"] != "True")
-    listed = ", ".join(f"{word} {counts[v]}" for v, word in OUTCOMES.items() if counts[v])
+    listed = ", ".join(f"{counts[v]} {word}" for v, word in OUTCOMES.items() if counts[v])
     left_out = {
         "whose verdict moves with the seed": len(tested) - counts.total(),
         "whose result follows by construction": len(claims) - len(tested),
     }
     others = " and ".join(f"{count} {why}" for why, count in left_out.items() if count)
     return " ".join(
-        filter(None, [listed and f"Claims: {listed}.", others and f"Not counted: {others}."])
+        filter(None, [listed and f"The tally: {listed}.", others and f"Not counted: {others}."])
     )
 
 
 def terms(claims: Iterable[Row]) -> str:
     """What the numbers mean, and each basis that these claims have."""
-    used = {claim["basis"] for claim in claims}
+    used = {claim["basis"] for claim in claims if claim["verdict"] != "not testable"}
     bases = (f"“{b.capitalize()}” means that {why}." for b, why in BASES.items() if b in used)
     return f"A point is 0.01 of accuracy, and brackets hold 95% intervals. {' '.join(bases)}"
 

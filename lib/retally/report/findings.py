@@ -25,17 +25,29 @@ def finding(readings: Mapping[str, Judgement]) -> str:
     text = _clause(claim, primary.deciding, primary.comparisons[primary.deciding])
     if len(primary.comparisons) > 1 and isinstance(primary.comparisons[primary.deciding], Estimate):
         text += f" (the least favourable of {len(primary.comparisons)} comparisons)"
-    others = [
-        f"{_in_short(other, primary.deciding)} with {reading}"
-        for reading, other in _differing(readings).items()
-    ]
-    return f"{text}, but {' and '.join(others)}, which the paper also allows" if others else text
+    if reading := depends_on(readings):
+        other = _in_short(readings[reading], primary.deciding)
+        return f"{text}, but {other} with {reading}, which the paper also allows"
+    return text
+
+
+def depends_on(readings: Mapping[str, Judgement]) -> str:
+    """Of the equal readings with another verdict than the primary one, the furthest from it."""
+    primary = readings[PRIMARY]
+
+    def distance(reading: str) -> float:
+        first, other = (j.comparisons[j.deciding].value or 0 for j in (primary, readings[reading]))
+        return round(abs(first - other), 10)
+
+    differing = (r for r in primary.claim.equal_readings if readings[r].verdict != primary.verdict)
+    return max(differing, key=distance, default="")
 
 
 def sizes(readings: Mapping[str, Judgement]) -> str:
-    """The deciding numbers alone, and those of each equal reading that says otherwise."""
+    """The deciding numbers alone, and those of an equal reading that says otherwise."""
     pieces = []
-    for reading, each in ({PRIMARY: readings[PRIMARY]} | _differing(readings)).items():
+    for reading in filter(None, [PRIMARY, depends_on(readings)]):
+        each = readings[reading]
         if each.comparisons and isinstance(found := each.comparisons[each.deciding], Estimate):
             pieces += [_numbers(found, each.claim.unit) + f" with {reading}" * (reading != PRIMARY)]
     return "; ".join(pieces)
@@ -61,12 +73,6 @@ def wins_and_losses(claim: Claim, evidence: Comparison | None) -> tuple[int, int
     if not isinstance(evidence, Estimate) or not evidence.ranked:
         return None
     return evidence.wins_and_losses(0 if claim.rule == "as-good" else claim.bar)
-
-
-def _differing(readings: Mapping[str, Judgement]) -> dict[str, Judgement]:
-    primary = readings[PRIMARY]
-    equal = {reading: readings[reading] for reading in primary.claim.equal_readings}
-    return {reading: each for reading, each in equal.items() if each.verdict != primary.verdict}
 
 
 def _clause(claim: Claim, name: str, evidence: Comparison, template: str = "") -> str:

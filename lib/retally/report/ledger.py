@@ -9,7 +9,7 @@ from retally.badges import MARKS
 from retally.evidence.intervals import Estimate
 from retally.evidence.papers import BY_CONSTRUCTION, INCONCLUSIVE, Claim, Paper
 from retally.evidence.verdicts import Comparison, Judgement, agreed, changed_by_holm, printed_value
-from retally.report.findings import PRIMARY, finding, sizes, wins_and_losses
+from retally.report.findings import PRIMARY, depends_on, finding, sizes, wins_and_losses
 from retally.suggest import suggestion
 
 Evidence = Comparison | Mapping[str, Comparison]
@@ -131,6 +131,7 @@ class Ledger:
             "comparison": primary.deciding if deciding else "",
             "bar": claim.bar if claim.rule in ("greater", "as-good", "agree") else None,
             "equal_readings": "; ".join(claim.equal_readings),
+            "depends_on": depends_on(self._deciding(claim.id)),
         }
 
     def _sensitivity(self, claim: Claim) -> str:
