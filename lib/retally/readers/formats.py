@@ -18,7 +18,7 @@ from retally.readers.account import quoted
 from retally.readers.arff import read_arff
 from retally.readers.delimited import read_delimited
 from retally.readers.folders import FOLDER, read_texts
-from retally.readers.grid import Grid, as_text, fold, is_blank, tidy, to_columns
+from retally.readers.grid import Grid, as_text, caseless, is_blank, tidy, to_columns
 from retally.readers.layout import cut_out_table
 from retally.readers.options import Options
 from retally.readers.spreadsheets import SIGNATURES, read_spreadsheet
@@ -131,13 +131,13 @@ def _json_lines(file: str, content: bytes, options: Options) -> Grid:
             f"({getattr(why, 'msg', why)}). Write one object on each line."
         ) from None
     names: dict[str, str] = {}
-    folded: dict[str, str] = {}
+    first_spelt: dict[str, str] = {}
     for line, record in records.items():
         if not isinstance(record, dict):
             raise InputError(f"{file}, record {line} is not a JSON object with named fields.")
         # Keys that differ in case are one field, unless a record has both.
         for key in (key for key in record if key not in names):
-            twin = folded.setdefault(fold(key), key)
+            twin = first_spelt.setdefault(caseless(key), key)
             names[key] = key if twin in record else twin
         files.check_shape(file, len(records), len(names))
     fields = list(dict.fromkeys(names.values()))

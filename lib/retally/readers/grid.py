@@ -27,7 +27,7 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
 
 
-def fold(text: str) -> str:
+def caseless(text: str) -> str:
     """The form in which two spellings of a name are equal."""
     return unicodedata.normalize("NFKC", tidy(text)).casefold()
 
@@ -70,8 +70,8 @@ class Grid:
         """The name of a column that a user gave by name, in any case, or by position."""
         if isinstance(column, str) and column in self.names:
             return column
-        wanted, width = fold(str(column)), len(self.names)
-        matches = [name for name in self.names if fold(name) == wanted]
+        wanted, width = caseless(str(column)), len(self.names)
+        matches = [name for name in self.names if caseless(name) == wanted]
         if len(matches) == 1 and isinstance(column, str):
             return matches[0]
         wanted = {"first": "0", "last": "-1"}.get(wanted, wanted)

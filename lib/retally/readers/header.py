@@ -6,7 +6,7 @@ from collections.abc import Collection
 from functools import cache
 from itertools import pairwise
 
-from retally.readers.grid import fold
+from retally.readers.grid import caseless
 from retally.readers.numbers import GAPS_AMONG_NUMBERS, parse_number
 from retally.readers.options import Expected
 
@@ -78,7 +78,7 @@ class Head:
     def _named(self, i: int) -> int:
         """How many cells of a row are expected names, rather than data that spell one."""
         row = self.rows[i]
-        names = [j for j, cell in row.items() if fold(cell) in self.expected.names]
+        names = [j for j, cell in row.items() if caseless(cell) in self.expected.names]
         if not names or (len(row) == 1 and len(self.below) > 2):
             return 0
         # A column called spam holds the word spam.

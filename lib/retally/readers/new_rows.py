@@ -10,7 +10,7 @@ from retally.errors import InputError
 from retally.readers import sources
 from retally.readers.account import counted, quoted
 from retally.readers.folders import FOLDER
-from retally.readers.grid import Grid, fold
+from retally.readers.grid import Grid, caseless
 from retally.readers.inference import ID_NAME
 from retally.readers.options import Expected, Options
 from retally.readers.roles import mean_length
@@ -31,7 +31,7 @@ def read_like(paths: Sequence[Path], schema: Schema, given: dict[str, Any]) -> D
     }
     text = next((name for name, field in wanted.items() if field.use == "text"), None)
     expected = Expected(
-        frozenset(map(fold, schema.fields)),
+        frozenset(map(caseless, schema.fields)),
         frozenset(word for field in schema.fields.values() for word in field.spellings),
         schema.encoding or Expected.code_page,
         widths=(len(schema.fields), len(schema.fields) - 1),

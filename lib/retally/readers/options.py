@@ -13,7 +13,7 @@ class Expected:
     """What other options, or the schema, tell about a file before it is opened."""
 
     names: frozenset[str] = frozenset()
-    """Likely column names, folded."""
+    """Likely column names, in their caseless form."""
     categories: frozenset[str] = frozenset()
     code_page: str = "windows-1252"
     widths: tuple[int, ...] = ()

@@ -7,7 +7,7 @@ from retally.errors import InputError
 from retally.readers.account import quoted
 from retally.readers.column import Column
 from retally.readers.folders import FOLDER
-from retally.readers.grid import Grid, fold
+from retally.readers.grid import Grid, caseless
 from retally.readers.inference import INDEX_NAME, counts_rows, infer_kind, usual_unit
 from retally.readers.numbers import GAPS, parse_number
 from retally.readers.options import Options
@@ -117,7 +117,7 @@ def _choose_text(columns: list[Column], is_asked: bool) -> None:
         for column in _unused(columns, "id", "category")
         if any(" " in word and not parse_number(word) for word in column.sample)
     ]
-    named = [column for column in prose or phrases if fold(column.name) == "text"]
+    named = [column for column in prose or phrases if caseless(column.name) == "text"]
     are_articles = any(mean_length(column) > _ARTICLE for column in prose)
     if (
         is_asked

@@ -13,7 +13,7 @@ from retally.readers.account import Account, quoted
 from retally.readers.column import FEW, Column
 from retally.readers.folders import FOLDER
 from retally.readers.formats import read_grid
-from retally.readers.grid import Grid, fold
+from retally.readers.grid import Grid, caseless
 from retally.readers.options import Options
 from retally.readers.schema import Field, Schema
 from retally.suggest import suggestion
@@ -33,8 +33,8 @@ def read_grids(paths: Sequence[Path], options: Options) -> list[Grid]:
 def adopt_names(grid: Grid, names: Iterable[str]) -> None:
     """Spell the grid's names as these are spelt, where only their case differs."""
     own, known = set(grid.names), set(names)
-    wanted = {fold(name): name for name in sorted(known - own)}
-    renamed = {name: wanted.pop(fold(name), name) for name in grid.names if name not in known}
+    wanted = {caseless(name): name for name in sorted(known - own)}
+    renamed = {name: wanted.pop(caseless(name), name) for name in grid.names if name not in known}
     grid.names = [renamed.get(name, name) for name in grid.names]
     grid.declared = {renamed.get(name, name): kind for name, kind in grid.declared.items()}
 

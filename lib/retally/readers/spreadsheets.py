@@ -13,7 +13,7 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 from retally.errors import InputError
 from retally.readers import files
 from retally.readers.account import quoted
-from retally.readers.grid import Grid, as_text, fold, to_columns
+from retally.readers.grid import Grid, as_text, caseless, to_columns
 from retally.readers.options import Options
 from retally.suggest import suggestion
 
@@ -113,15 +113,15 @@ def _choose_sheet(file: str, book: CalamineWorkbook, options: Options) -> str:
     names, wanted = book.sheet_names, options.sheet
     if wanted is not None:
         by_position = {str(position): name for position, name in enumerate(names)}
-        by_name = {fold(name): name for name in names} if isinstance(wanted, str) else {}
-        if name := (by_position | by_name).get(fold(str(wanted))):
+        by_name = {caseless(name): name for name in names} if isinstance(wanted, str) else {}
+        if name := (by_position | by_name).get(caseless(str(wanted))):
             return name
         raise InputError(f"{file} has no sheet {wanted!r}. {suggestion(str(wanted), names)}")
     visible = [m.name for m in book.sheets_metadata if m.visible == SheetVisibleEnum.Visible]
     if len(visible) == 1:
         return visible[0]
     words = {
-        name: {fold(cell) for row in islice(_rows(sheet), 100) for cell in row}
+        name: {caseless(cell) for row in islice(_rows(sheet), 100) for cell in row}
         for name in visible
         if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).start is not None
     }

@@ -18,7 +18,7 @@ from retally.readers import labels, sources
 from retally.readers.account import counted, quoted
 from retally.readers.column import Column
 from retally.readers.folders import FOLDER
-from retally.readers.grid import Grid, fold
+from retally.readers.grid import Grid, caseless
 from retally.readers.options import Expected, Options
 from retally.readers.roles import decide, with_use
 from retally.readers.schema import Schema
@@ -27,7 +27,7 @@ from retally.readers.schema import Schema
 def read_tables(paths: Sequence[Path], options: Options) -> Dataset:
     """Read one or more files with the same columns."""
     asked = (options.target, options.groups, options.database, options.text)
-    names = {fold(n) for n in asked if isinstance(n, str) and not re.fullmatch(r"-?\d+", n)}
+    names = {caseless(n) for n in asked if isinstance(n, str) and not re.fullmatch(r"-?\d+", n)}
     grids = sources.read_grids(paths, replace(options, expected=Expected(frozenset(names))))
     if grids[0].format == FOLDER:
         has_classes = any(grids[0].columns[2].to_pylist())
@@ -75,7 +75,9 @@ def _unite(grids: list[Grid]) -> dict[str, str]:
         if grid is not first and (grid.has_header != first.has_header or not fits):
             raise InputError(f"{grid.file} and {first.file} do not have the same columns.")
         for name in sorted(names.keys() - set(grid.names))[:100]:
-            if near := get_close_matches(fold(name), list(map(fold, extra)), n=1, cutoff=0.8):
+            if near := get_close_matches(
+                caseless(name), list(map(caseless, extra)), n=1, cutoff=0.8
+            ):
                 raise InputError(
                     f"{grid.file} lacks the column {name!r} but has {near[0]!r}. Give them one "
                     "name if they are the same, or else names further apart."

@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from retally.errors import InputError
 from retally.readers.account import quoted
-from retally.readers.grid import fold, tidy
+from retally.readers.grid import caseless, tidy
 from retally.readers.header import Head
 from retally.readers.layout import SUMMARY
 from retally.readers.numbers import GAPS_AMONG_NUMBERS, parse_number
@@ -41,7 +41,7 @@ class Number:
 
 def parse(cell: str) -> Number | None:
     """The number that a cell such as '0.7625', '76,25 %' or '76.25* ± 1.2' opens with."""
-    bare = _MARKUP.sub("", fold(cell.replace("·", "."))).strip(" _")
+    bare = _MARKUP.sub("", caseless(cell.replace("·", "."))).strip(" _")
     number = parse_number(digits := _TAIL.sub("", bare))
     if not number or number.unit or re.search(r"e[+-]?\d{3}|\d{61}|\d ", digits):
         return None
@@ -113,7 +113,7 @@ class Table:
 
     def find(self, name: str, option: str) -> list[int]:
         """The positions of the columns with this name, in any case."""
-        if found := [j for j in self.positions if fold(self.name(j)) == fold(name)]:
+        if found := [j for j in self.positions if caseless(self.name(j)) == caseless(name)]:
             return found
         advice = suggestion(name, map(self.name, self.positions))
         raise InputError(f"{self.file} has no column {name!r} for --{option}. {advice}")
@@ -125,7 +125,9 @@ class Table:
             raise InputError(f"--where takes NAME=VALUE, not {condition!r}.")
         position = self.find(name, "where")[0]
         values = [row.cells.get(position, "") for row in self.rows]
-        self.rows = [r for r, v in zip(self.rows, values, strict=True) if fold(v) == fold(wanted)]
+        self.rows = [
+            r for r, v in zip(self.rows, values, strict=True) if caseless(v) == caseless(wanted)
+        ]
         if not self.rows:
             advice = suggestion(wanted, values)
             raise InputError(f"{self.file} has no row with {name} = {wanted!r}. {advice}")
@@ -133,15 +135,19 @@ class Table:
     def drop_summaries(self) -> None:
         """Leave out rows of means or totals, which lie on a finer lattice than their parts."""
         labels = {row.line: next(iter(row.cells.values())) for row in self.rows}
-        summaries = {line: text for line, text in labels.items() if SUMMARY.fullmatch(fold(text))}
+        summaries = {
+            line: text for line, text in labels.items() if SUMMARY.fullmatch(caseless(text))
+        }
         if summaries and len(summaries) < len(self.rows):
             self.rows = [row for row in self.rows if row.line not in summaries]
             self.notes.append(f"Left out the summary rows {quoted(summaries.values())}.")
 
     def check_one_data_set(self) -> None:
         for position, name in self.header.items():
-            names = {fold(row.cells.get(position, "")) for row in self.rows if row.numbers} - {""}
-            if len(names) > 1 and _DATA_SET.fullmatch(fold(name)):
+            names = {caseless(row.cells.get(position, "")) for row in self.rows if row.numbers} - {
+                ""
+            }
+            if len(names) > 1 and _DATA_SET.fullmatch(caseless(name)):
                 raise InputError(
                     f"{self.file} covers several data sets ({quoted(sorted(names))}), each with a "
                     f"lattice of its own. Choose one with --where '{name}=VALUE'."
@@ -151,7 +157,7 @@ class Table:
         """The column that is named as accuracies, else those of a grid's body."""
         numbers = {j: [r.numbers[j] for r in self.rows if j in r.numbers] for j in self.positions}
         usual = _usual_digits(number for column in numbers.values() for number in column)
-        names = {j: fold(self.name(j)) for j in self.positions if numbers[j]}
+        names = {j: caseless(self.name(j)) for j in self.positions if numbers[j]}
         names = {j: name for j, name in names.items() if not _SPREAD.search(name)}
         named = [j for j, name in names.items() if _ACCURACY.search(name)]
         # A grid may have the word in its corner, above the rows' labels.
@@ -213,8 +219,10 @@ def _find_header(rows: list[Row], named: Sequence[str]) -> tuple[Row | None, int
         row.line: row.cells | {j: str(number.value) for j, number in row.numbers.items()}
         for row in rows[: last + 1]
     }
-    words = (fold(cell) for row in cells.values() for cell in row.values())
-    head = Head(cells, Expected(frozenset([*map(fold, named), *filter(_ACCURACY.search, words)])))
+    words = (caseless(cell) for row in cells.values() for cell in row.values())
+    head = Head(
+        cells, Expected(frozenset([*map(caseless, named), *filter(_ACCURACY.search, words)]))
+    )
     at = list(cells).index(line := head.header() or head.first_data())
     # A grid's header may be nothing but settings.
     below = _usual_digits(n for row in rows[at + 1 :] for n in row.numbers.values())
