@@ -150,6 +150,7 @@ def test_spilt_text_in_unnamed_columns_does_not_hide_a_corpus(saved):
         ("c", "-£{}", -1),
         ("c", "{},00,000", 100_000),
         ("sales_to_date", "{}00", 100),
+        ("days_since_date", "{}00", 100),
         ("date_balance", "{}000.0", 1000),
     ],
 )
@@ -233,6 +234,9 @@ def test_counts_of_days(saved, column):
     assert kinds(load(saved(workbook(days, "yyyy-mm-dd"), "t.xlsx"))).c == "date"
     with pytest.raises(InputError, match="could be a spreadsheet's dates"):
         column(days)
+    with pytest.raises(InputError, match="could be a spreadsheet's dates"):
+        column(range(45001, 45101, 5))
+    assert kinds(column(range(40000, 50000, 500))).c == "number"
     assert column(days, numeric="c").X.c.tolist() == days
 
 
@@ -272,6 +276,36 @@ def test_a_category_of_one_site_is_reported_and_can_be_recoded(with_column):
     for recode in ({"c": {"M": "male"}}, [["C", "M", "male"]]):
         data = load(files, "y", recode=recode)
         assert (data.X.c.tolist(), data.account.notes) == (["male", "female"] * 2, ())
+
+
+def test_a_header_of_two_rows_with_merged_cells(saved):
+    book = openpyxl.Workbook()
+    for row in [["age", "left", None, "right", None, "y"], [None, *["near", "far"] * 2]]:
+        book.active.append(row)
+    for i in range(8):
+        book.active.append([i * 7 + 20, i + 0.5, i + 1.5, i + 2.5, 0.5, "ab"[i % 2]])
+    for cells in ("A1:A2", "B1:C1", "D1:E1", "F1:F2"):
+        book.active.merge_cells(cells)
+    book.save(buffer := io.BytesIO())
+    data = load(saved(buffer.getvalue(), "t.xlsx"), "y")
+    assert list(data.X) == ["age", "left near", "left far", "right near", "right far"]
+    assert len(data) == 8
+
+
+def test_what_may_be_a_code_or_a_duration_is_noted(column):
+    assert "leading zeros" in str(column(["02134", "10001", "94305"] * 4).account)
+    assert "durations" in str(column([f"2:{10 + i}:05" for i in range(20)]).account)
+    assert not column(["0.5", "0", "10"] * 4).account.notes
+
+
+def test_sites_must_head_a_column_with_one_unit(saved):
+    files = [
+        saved(f"site,age,mass,y\n,years,{unit},\n{BODY}", f"{j}.csv")
+        for j, unit in enumerate(["kg", "(KG)", "lb"])
+    ]
+    assert len(load(files[:2], "y")) == 16
+    with pytest.raises(InputError, match=r"2\.csv, column 'mass' is headed 'lb', .* in 'kg'"):
+        load(files, "y")
 
 
 def test_sites_must_use_one_unit(with_column):

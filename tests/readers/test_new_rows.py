@@ -104,6 +104,7 @@ def test_new_values_are_read_as_training_values_were(with_column, trained, optio
     ("trained", "options", "new", "cause"),
     [
         (KILOS, {}, ["11 st"], "'11 st' is not in 'kg'"),
+        ([f"{i} mIU" for i in range(20)], {}, ["5 MIU"], "'5 MIU' is not in 'miu'"),
         (SHARES, {}, ["0.15"], "'0.15' is not in '%'"),
         ([0.1, 0.25] * 4, {}, ["15%"], "'15%' has a unit"),
         (["female", "male"] * 4, {}, ["F", "M"], "none of training's .* recode"),
@@ -115,6 +116,22 @@ def test_new_values_that_do_not_fit(with_column, trained, options, new, cause):
     like = load(with_column(trained), "y", **options)
     with pytest.raises(InputError, match=rf"new\.csv, .*column 'c'.*{cause}"):
         load_like(with_column(new, file="new.csv"), like)
+
+
+@pytest.mark.parametrize(("units", "cell"), [("years,kg,\n", "{}.5"), ("", "{}.5 kg")])
+def test_a_row_of_units_must_agree_with_training(saved, units, cell):
+    rows = "".join(f"{20 + 3 * i},{cell.format(60 + i)},{'ab'[i % 2]}\n" for i in range(12))
+    schema = load(saved(f"age,mass,y\n{units}{rows}"), "y").schema
+    assert load_like(saved("age,mass\nyears,kg\n30,70\n40,77\n"), schema).X.mass[0] == 70
+    with pytest.raises(InputError, match="column 'mass' is headed 'lb'"):
+        load_like(saved("Age,Mass\nyears,lb\n30,154\n40,170\n"), schema)
+
+
+@pytest.mark.parametrize("new", ["id\n7\n8\n", "id,n\nA7,1\nA8,2\n", "id,y\n7,spam\n8,ham\n"])
+def test_no_id_number_or_label_stands_in_for_a_missing_text(saved, new):
+    like = load(saved("id,text,y\n1,call me later,ham\n2,win a prize,spam\n"), "y", text="text")
+    with pytest.raises(InputError, match="lacks the column 'text'"):
+        load_like(saved(new), like)
 
 
 def test_thousands_are_not_presumed_in_a_file_written_another_way(saved):

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from retally.errors import InputError
 from retally.readers.account import counted, quoted
-from retally.readers.grid import Grid, tidy
+from retally.readers.grid import Grid, caseless, tidy
 from retally.readers.numbers import parse_number
 from retally.readers.quantities import BLANK, blanked, plain_numbers, trimmed, written_numbers
 from retally.readers.schema import Field
@@ -100,6 +100,8 @@ class Column:
         """Each row's number, or NaN for a gap. A word, or another unit, is an error."""
         parts = []
         for (grid, cells), values in zip(self.parts, self.plain, strict=True):
+            if grid.units and (stated := grid.units.get(caseless(self.name))):
+                self._check_unit(grid, stated)
             if values is None or self.field.unit == "%":
                 values, proven = written_numbers(grid, cells, self.field)
                 self.marks |= proven
@@ -110,6 +112,14 @@ class Column:
         for code in filter(None, map(parse_number, self.field.missing)):
             numbers[numbers == float(next(iter(code.by_mark.values())))] = np.nan
         return numbers
+
+    def _check_unit(self, grid: Grid, stated: str) -> None:
+        self.field.stated_unit = self.field.stated_unit or self.field.unit or stated
+        if stated != self.field.stated_unit:
+            raise InputError(
+                f"{grid.file}, column {self.name!r} is headed {stated!r}, but its other values are "
+                f"in {self.field.stated_unit!r}. Convert them to one unit, and write it alike."
+            )
 
     def halves(self) -> list["Column"]:
         """A column of pairs such as 120/80, as two columns of numbers."""

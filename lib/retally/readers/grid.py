@@ -45,6 +45,8 @@ class Grid:
     encoding: str = ""
     declared: dict[str, str] = field(default_factory=dict)
     """The kind of each column whose type the file states."""
+    units: dict[str, str] = field(default_factory=dict)
+    """What a row below the header says of each column, by its caseless name."""
     unnamed: set[str] = field(default_factory=set)
     """The names, such as x0, that were made up for columns without one."""
     lengths: NDArray[Any] | None = None

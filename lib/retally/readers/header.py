@@ -66,12 +66,14 @@ class Head:
 
     def is_subheading(self, i: int) -> bool:
         """Whether a row below the header has no category of the data, and words over numbers."""
-        row = self.rows.get(i, {})
+        whole, above = self.rows.get(i, {}), self.rows.get(i - 1, {})
+        # A name in a merged cell stands in both rows.
+        row = {j: cell for j, cell in whole.items() if cell != above.get(j)}
         if self._recurring(row) or self.expected.categories & set(row.values()):
             return False
         words = [cell for j, cell in row.items() if j in self.numeric and cell not in self.gaps]
         # A lone word in a full row is more likely a slip in the data, which must be reported.
-        is_sparse = len(row) < len(self.rows.get(i - 1, {}))
+        is_sparse = len(whole) < len(above)
         is_enough = len(words) + is_sparse > 1 or self._strangers(row) > 2
         return is_enough and not any(re.match(r"\W{0,3}\d", w) for w in words)
 

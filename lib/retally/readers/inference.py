@@ -30,7 +30,8 @@ _DATE = re.compile(
     r"|[012]?\d(:[0-5]\d){1,2})([ T,].{0,30})?"
 )
 _DATE_NAME = re.compile(
-    r"(?i)(^|[\W_])(?<!\w[\W_](to|at|on|by)[\W_])(date|timestamp|datetime|dob)($|[\W_])"
+    r"(?i)(^|[\W_])(?<!\w[\W_](to|at|on|by)[\W_])(?<!since[\W_])"
+    r"(date|timestamp|datetime|dob)($|[\W_])"
 )
 # A spreadsheet's days, yyyymmdd, and Unix time in seconds and in milliseconds.
 _DATES = (1e4, 6e4), (1900_0101, 2100_0101), (5e8, 4e9), (5e11, 4e12)
@@ -55,6 +56,8 @@ def infer_kind(column: Column, is_unnamed_first: bool) -> Kind:
     # Where a sheet's format lapses, some of its dates stand as counts of days.
     dates = _share(column, _DATE)
     if dates and dates + _share(column, re.compile(r"[1-5]\d{4}(\.\d+)?")) > 0.7:
+        if _share(column, re.compile(r"[\d:]+")) > 0.7:
+            column.note("left out as times of day. If these are durations, write them as seconds.")
         return "date"
     if len(column.sample) > FEW and _share(column, _PAIR) > 0.8:
         column.field.unit = usual_unit(column.halves()[0])
@@ -136,7 +139,7 @@ def _kind_of_numbers(column: Column, is_unnamed_first: bool) -> Kind:
     if counts_rows(column, is_unnamed_first):
         return "id"
     # 1 January 2000 and 2040 in a spreadsheet's count of days; sums of money are often round.
-    if may_be_date and low >= 36526 and high < 51136 and len(np.unique(numbers % 10)) > 5:
+    if may_be_date and low >= 36526 and high < 51136 and np.nansum(numbers % 5):
         raise InputError(
             f"{column.place} holds whole numbers from {low:g} to {high:g}, which could be a "
             "spreadsheet's dates. List it in the option drop if they are, and else in numeric."
@@ -145,11 +148,13 @@ def _kind_of_numbers(column: Column, is_unnamed_first: bool) -> Kind:
 
 
 def _check_no_codes_merge(column: Column) -> None:
-    """Stop where one file often has both 250.1 and 250.10, or 01 and 1."""
-    start = column.numbers[:1000]
+    """Note leading zeros, and stop where one file often has both 250.1 and 250.10."""
+    written, start = column.parts[0][1], column.numbers[:1000]
+    if re.search(r"(?m)^ *0\d", "\n".join(filter(None, written[:100].to_pylist()))):
+        column.note("read as numbers, despite leading zeros. The option categorical keeps codes.")
     if (distinct := len(set(start.tolist()))) > len(start) / 3:
         return
-    if len(counts := Counter(column.parts[0][1][:1000].to_pylist())) <= distinct:
+    if len(counts := Counter(written[:1000].to_pylist())) <= distinct:
         return
     common = {re.sub(r"\.0$", "", word.strip()): n for word, n in counts.items() if word and n > 2}
     if codes := choose_spellings(Counter(common), exact=False)[1]:

@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 
 from retally.errors import InputError
 from retally.readers.account import counted
-from retally.readers.grid import Grid, is_blank, tidy
+from retally.readers.grid import Grid, caseless, is_blank, tidy
 from retally.readers.header import Head
-from retally.readers.numbers import GAPS, parse_number, proven_marks
+from retally.readers.numbers import GAPS, parse_number, plain_unit, proven_marks
 from retally.readers.options import Options
 
 SUMMARY = re.compile(
@@ -80,6 +80,9 @@ def _take_names(grid: Grid, head: Head, header: int, is_given: bool) -> tuple[in
         grid.names = _joined(grid.names, _row(grid, at + 1), are_parts=True)
     elif not (are_enough or is_given) and len(head.rows.get(header - 1, {})) > 1:
         grid.names, top = _joined(_row(grid, at - 1), grid.names, are_parts=False), header - 1
+    if are_enough and start > header + 1:
+        below = zip(grid.names, _row(grid, at + 1), strict=True)
+        grid.units = {caseless(n): plain_unit(u) for n, u in below if len(u) <= 12 and u != n}
     if start - top > 1:
         grid.notes.append(f"{grid.file}: rows {top} to {start - 1} are taken for names and units.")
     return top, start

@@ -1,6 +1,6 @@
 """Rows to predict, read through the schema of the data that a model was trained on."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -42,7 +42,7 @@ def read_like(paths: Sequence[Path], schema: Schema, given: dict[str, Any]) -> D
         grid.is_like_training = grid.format in schema.formats
         sources.adopt_names(grid, schema.fields)
         if text:
-            _name_text(grid, text, options)
+            _name_text(grid, text, schema.fields, options)
         elif not grid.has_header:
             _name_by_position(grid, schema, list(wanted))
     for name, old, new in options.recode:
@@ -68,7 +68,7 @@ def _is_id(name: str, schema: Schema, grid: Grid) -> bool:
     return schema.fields[name].kind == "id" if name in schema.fields else bool(ID_NAME.search(name))
 
 
-def _name_text(grid: Grid, name: str, options: Options) -> None:
+def _name_text(grid: Grid, name: str, known: Container[str], options: Options) -> None:
     """Give the column of documents its name in training, which a folder does not share."""
     if options.text is not None and not isinstance(options.text, bool):
         own = grid.find(options.text, "the text")
@@ -77,7 +77,12 @@ def _name_text(grid: Grid, name: str, options: Options) -> None:
     elif grid.has_header and name in grid.names:
         return
     else:
-        own = max(sources.gather([grid], list(map(Field, grid.names))), key=mean_length).name
+        # Neither a column of numbers nor one with another part in training holds the texts.
+        others = [Field(each) for each in grid.names if not (grid.has_header and each in known)]
+        worded = [column for column in sources.gather([grid], others) if column.plain[0] is None]
+        if not worded:
+            raise InputError(f"{grid.file} lacks the column {name!r}, the text.")
+        own = max(worded, key=mean_length).name
         if len(grid.names) > 1:
             grid.notes.append(f"{grid.file}: column {own!r} is taken for the text.")
     grid.names = [name if each == own else "" if each == name else each for each in grid.names]

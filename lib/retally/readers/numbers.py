@@ -52,9 +52,14 @@ def parse_number(cell: str) -> Number | None:
         if pattern.fullmatch(digits)
     }
     unit = (parts["before"] or "") + (parts["after"] or "")
-    # Days are the unit of "1 day" too.
-    unit = unit and re.sub(r"(?<=[a-z]{2})s$", "", unit.lower().rstrip("."))
-    return Number(by_mark, unit) if by_mark else None
+    return Number(by_mark, unit and plain_unit(unit)) if by_mark else None
+
+
+def plain_unit(written: str) -> str:
+    """One form for KG and (kg), or for days and day. The M of MW stays, as it is not mW's."""
+    unit = re.sub(r"[\s.:()\[\]-]", "", written)
+    unit = "M" + unit[1:].lower() if re.match("M[A-Z]", unit) else unit.lower()
+    return re.sub(r"(?<=[a-z]{2})s$", "", unit)
 
 
 def proven_marks(numbers: Iterable[Number | None]) -> set[str]:

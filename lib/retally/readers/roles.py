@@ -20,6 +20,7 @@ _KIND_BY_USE: dict[Use, Kind] = {
     "text": "free text",
     "target": "category",
 }
+_FEATURE_KINDS: tuple[Kind, ...] = ("number", "two numbers", "category")
 _ARTICLE = 200
 """Texts that average more characters than this are the point of their table."""
 
@@ -44,7 +45,7 @@ def decide(grids: list[Grid], options: Options, lacking: dict[str, str]) -> list
     if options.groups is not False and not with_use(columns, "groups"):
         _choose_groups(columns, first)
     if not with_use(columns, "text"):
-        for column in _unused(columns, "number", "two numbers", "category"):
+        for column in _unused(columns, *_FEATURE_KINDS):
             column.field.use = "feature"
     if not with_use(columns, "feature", "text"):
         found = [f"{c.name} ({c.field.use.replace('left out', c.field.kind)})" for c in columns]
@@ -119,12 +120,7 @@ def _choose_text(columns: list[Column], is_asked: bool) -> None:
     ]
     named = [column for column in prose or phrases if caseless(column.name) == "text"]
     are_articles = any(mean_length(column) > _ARTICLE for column in prose)
-    if (
-        is_asked
-        or named
-        or are_articles
-        or not _unused(columns, "number", "two numbers", "category")
-    ):
+    if is_asked or named or are_articles or not _unused(columns, *_FEATURE_KINDS):
         if candidates := named or prose or phrases:
             field = max(candidates, key=mean_length).field
             field.use, field.kind = "text", "free text"

@@ -19,6 +19,8 @@ class Field:
     kind: Kind = ""
     use: Use = "left out"
     unit: str = ""
+    stated_unit: str = ""
+    """The unit in a row below the header, where the cells need have none."""
     decimal: str | None = None
     """The decimal mark, if the training data showed it."""
     gaps: frozenset[str] = field(default=GAPS, repr=False)

@@ -75,9 +75,7 @@ def _unite(grids: list[Grid]) -> dict[str, str]:
         if grid is not first and (grid.has_header != first.has_header or not fits):
             raise InputError(f"{grid.file} and {first.file} do not have the same columns.")
         for name in sorted(names.keys() - set(grid.names))[:100]:
-            if near := get_close_matches(
-                caseless(name), list(map(caseless, extra)), n=1, cutoff=0.8
-            ):
+            if near := get_close_matches(caseless(name), map(caseless, extra), n=1, cutoff=0.8):
                 raise InputError(
                     f"{grid.file} lacks the column {name!r} but has {near[0]!r}. Give them one "
                     "name if they are the same, or else names further apart."

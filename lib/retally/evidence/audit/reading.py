@@ -144,10 +144,8 @@ class Table:
 
     def check_one_data_set(self) -> None:
         for position, name in self.header.items():
-            names = {caseless(row.cells.get(position, "")) for row in self.rows if row.numbers} - {
-                ""
-            }
-            if len(names) > 1 and _DATA_SET.fullmatch(caseless(name)):
+            names = {caseless(row.cells.get(position, "")) for row in self.rows if row.numbers}
+            if len(names - {""}) > 1 and _DATA_SET.fullmatch(caseless(name)):
                 raise InputError(
                     f"{self.file} covers several data sets ({quoted(sorted(names))}), each with a "
                     f"lattice of its own. Choose one with --where '{name}=VALUE'."
