@@ -87,7 +87,54 @@ def test_follows_scikit_learn_from_the_same_start(n_classes, optimiser):
     np.testing.assert_allclose(ours.predict_proba(X)[0], theirs.predict_proba(X), atol=1e-4)
 
 
-@pytest.mark.parametrize("optimiser", ["momentum", "adam"])
+def obvious_adaptive_descent(weights, mask, X, y, row_weights, rate, decay, epochs):
+    """The weights, the last rate and the steps taken back, with gradients by finite differences."""
+
+    def loss(weights):
+        right = obvious_probabilities(weights, mask, False, X)[np.arange(len(y)), y]
+        return -np.average(np.log(right), weights=row_weights) + decay / 2 * np.sum(weights**2)
+
+    nudges = 1e-6 * np.eye(weights.size).reshape(-1, *weights.shape)
+    step, taken_back = 0, 0
+    for _ in range(epochs):
+        slope = [(loss(weights + nudge) - loss(weights - nudge)) / 2e-6 for nudge in nudges]
+        step = 0.9 * step + 0.1 * rate * np.reshape(slope, weights.shape)
+        change = loss(weights - step) / loss(weights)
+        if change > 1.04:
+            step, rate, taken_back = 0, 0.7 * rate, taken_back + 1
+        else:
+            weights, rate = weights - step, 1.05 * rate if change < 1 else rate
+    return weights, rate, taken_back
+
+
+@pytest.mark.parametrize(("n_classes", "decay"), [(2, 0), (3, 0.01)])
+def test_the_adaptive_rate_follows_plain_numpy(n_classes, decay):
+    X, y = problem(n_classes)
+    rng = np.random.default_rng(0)
+    y = np.where(rng.random(len(y)) < 0.3, 0, y)
+    mask, row_weights = rng.random((5, HIDDEN)), rng.poisson(2.0, len(y))
+    settings = {"optimiser": "adaptive", "rate": 100.0, "decay": decay, "batch_size": 64}
+    networks = Networks(mask[None], n_classes, hidden=HIDDEN, **settings)
+    start = networks.weights[0].astype(float)
+    weights, rate, taken_back = obvious_adaptive_descent(
+        start, mask, X, y, row_weights, 100.0, decay, epochs=25
+    )
+    networks.train(X, y, 25, row_weights)
+    assert 0 < taken_back < 15
+    assert networks.adapted_rates[0] == pytest.approx(rate)
+    np.testing.assert_allclose(networks.weights[0], weights, atol=2e-3)
+
+
+def test_an_adaptive_rate_recovers_from_a_start_that_is_far_too_slow():
+    X, y = problem(3)
+    fixed, adaptive = (
+        Networks(np.ones((1, 5)), 3, optimiser=name, rate=1e-5).train(X, y, 400).predict_proba(X)
+        for name in ("momentum", "adaptive")
+    )
+    assert (adaptive[0].argmax(axis=1) == y).mean() > 0.97 > 0.7 > (fixed[0].argmax(1) == y).mean()
+
+
+@pytest.mark.parametrize("optimiser", ["momentum", "adam", "adaptive"])
 def test_prefixes_pauses_and_threads_change_no_bit(optimiser):
     X, y = problem(3, rows=300)
     masks = np.random.default_rng(0).random((6, 5))

@@ -31,6 +31,8 @@ _inlined = njit(forceinline=True, error_model="numpy")
 
 # Adding and subtracting this rounds a float32 to a whole number.
 _ROUNDER = 1.5 * 2**23
+# The customary constants of an adaptive rate (Hagan, Demuth and Beale 1996, chapter 12).
+_GROWTH, _SHRINKAGE, _TOLERATED_RISE = 1.05, 0.7, 1.04
 
 
 @_inlined
@@ -130,6 +132,33 @@ def _backward(
             add_products(sums, unit * n_signals + s, delta, load(signals, s))
 
 
+@_inlined
+def _gradient(
+    inputs: Singles,
+    labels: Singles,
+    row_weights: Singles,
+    weights: Singles,
+    spans: Integers,
+    out: Singles,
+) -> float:
+    """The cross-entropy over all rows; its gradient goes to `out`, flattened."""
+    n_units, n_signals = weights.shape
+    signals, errors = _aligned(n_signals, TILE), _aligned(labels.shape[1], TILE)
+    sums, loss = _aligned(weights.size, LANES), 0.0
+    for tile in range(len(inputs)):
+        _forward(inputs[tile], weights, spans, signals, errors)
+        for k in range(len(errors)):
+            for row in range(TILE):
+                if labels[tile, k, row]:
+                    loss -= row_weights[tile, row] * np.log(np.float64(errors[k, row]))
+            error = load(errors, k) - load(labels, tile * len(errors) + k)
+            store(errors, k, error * load(row_weights, tile))
+        _backward(weights, spans, signals, errors, n_signals - inputs.shape[1], sums)
+    for i in range(n_units * n_signals):
+        out[i] = take_total(sums, i)
+    return loss
+
+
 @_kernel
 def probabilities(inputs: Singles, weights: Singles, spans: Integers, out: Singles) -> None:
     """Run one network on `inputs` (tiles, inputs, TILE) into `out` (tiles, classes, TILE)."""
@@ -185,3 +214,47 @@ def descend(
                 change /= np.sqrt(moment[i]) + np.float32(1e-8)
             weights[i] -= rate * change
             flat_acting[i] = weights[i] * flat_gains[i]
+
+
+@_kernel
+def descend_adaptively(
+    inputs: Singles,
+    labels: Singles,
+    row_weights: Singles,
+    state: Singles,
+    gains: Singles,
+    spans: Integers,
+    epochs: int,
+    rate: float,
+    inertia: np.float32,
+    decay: np.float32,
+) -> float:
+    """Try one step an epoch on all rows, and give the rate that has been reached.
+
+    A step that lowers the loss raises the rate. One that raises the loss by too much is taken
+    back, with the momentum, and the rate is cut. The arrays are those of `descend`.
+    """
+    flat, flat_gains = state.reshape(3, -1), gains.ravel()
+    weights, velocity, slope = flat[0], flat[1], flat[2]
+    tried, gradient, loss = weights.copy(), np.zeros_like(weights), np.inf
+    # The first pass only measures the weights as they stand.
+    for epoch in range(epochs + 1):
+        if epoch:
+            for i in range(len(weights)):
+                velocity[i] = inertia * velocity[i] + np.float32((1 - inertia) * rate) * slope[i]
+                tried[i] = weights[i] - velocity[i]
+        acting = (tried * flat_gains).reshape(gains.shape)
+        new_loss = _gradient(inputs, labels, row_weights, acting, spans, gradient)
+        if decay:
+            new_loss += decay / 2 * (tried.astype(np.float64) ** 2).sum()
+        if not new_loss <= _TOLERATED_RISE * loss:
+            velocity[:] = 0
+            rate *= _SHRINKAGE
+            continue
+        if epoch and new_loss < loss:
+            rate *= _GROWTH
+        loss = new_loss
+        for i in range(len(weights)):
+            weights[i] = tried[i]
+            slope[i] = gradient[i] * flat_gains[i] + decay * tried[i]
+    return rate

@@ -9,7 +9,7 @@ from retally.methods.mlp import kernels
 from retally.methods.mlp.tiles import TILE
 from retally.methods.shared import Singles, in_threads
 
-OPTIMISERS = ("momentum", "plain", "adam")
+OPTIMISERS = ("momentum", "plain", "adam", "adaptive")
 _INERTIA = 0.9
 
 
@@ -29,14 +29,15 @@ class Networks:
         Hidden units in each network.
     skip : bool, or one for each network
         Whether the inputs also feed the outputs directly.
-    optimiser : {"momentum", "plain", "adam"}
-        Gradient descent with momentum 0.9 or without, or Adam.
+    optimiser : {"momentum", "plain", "adam", "adaptive"}
+        Gradient descent with momentum 0.9 or without, Adam, or momentum with a rate that grows
+        while the loss falls and is cut when it jumps.
     rate : float
-        The learning rate.
+        The learning rate, or where an adaptive one starts.
     decay : float
         The strength of an L2 penalty on all weights.
     batch_size : int or None
-        About how many rows make one step. None takes them all.
+        About how many rows make one step. None takes them all, and so does an adaptive rate.
     seed : int
     n_jobs : int or None
         Threads over which the networks are spread.
@@ -70,6 +71,7 @@ class Networks:
         self.steps = 0
         masks = np.atleast_3d(np.asarray(masks, dtype=np.float32))
         n_networks, self.n_inputs = masks.shape[:2]
+        self.adapted_rates = np.full(n_networks, float(rate))
         outputs = 1 if n_classes == 2 else n_classes
         shape = (n_networks, hidden + outputs, self.n_inputs + 1 + hidden)
 
@@ -103,7 +105,9 @@ class Networks:
         if not len(X) == len(y) == weights.shape[1]:
             raise ValueError("X, y and row_weights must cover the same rows.")
         n_tiles = -(-len(y) // TILE)
-        n_batches = min(-(-len(y) // (self.batch_size or len(y))), n_tiles)
+        # An adaptive rate compares each loss with the last, so both must be on the same rows.
+        adaptive = self.optimiser == "adaptive"
+        n_batches = 1 if adaptive else min(-(-len(y) // (self.batch_size or len(y))), n_tiles)
         if n_batches > 1:
             # Tables often come sorted by class.
             order = np.random.default_rng(self.seed).permutation(len(y))
@@ -113,12 +117,19 @@ class Networks:
         shares = _tiled((weights * n_batches / weights.sum(axis=1, keepdims=True)).T)
         rates = self._rates(epochs * n_batches)
         inertia = np.float32(0 if self.optimiser == "plain" else _INERTIA)
+        decay = np.float32(self.decay)
 
         def train_one(i: int) -> None:
             own_shares = np.ascontiguousarray(shares[:, i if len(weights) > 1 else 0])
+            rows = inputs, labels, own_shares
             network = self.state[i], self.gains[i], self.spans[i]
-            settings = rates, inertia, np.float32(self.decay), self.optimiser == "adam"
-            kernels.descend(inputs, labels, own_shares, batches, *network, *settings)
+            if adaptive:
+                self.adapted_rates[i] = kernels.descend_adaptively(
+                    *rows, *network, epochs, self.adapted_rates[i], inertia, decay
+                )
+            else:
+                adam = self.optimiser == "adam"
+                kernels.descend(*rows, batches, *network, rates, inertia, decay, adam)
 
         in_threads(train_one, range(len(self.state)), self.n_jobs)
         self.steps += len(rates)
