@@ -1,7 +1,7 @@
 import statistics
 from collections import Counter
 from dataclasses import replace
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 import pandas as pd
@@ -27,6 +27,18 @@ def test_equation_1_gives_the_papers_table_5():
     assert pairwise.total_value(counts).round(2).tolist() == [[18.11, 16.10]]
 
 
+def test_equation_1_by_answers_gives_table_5_however_its_counts_are_shared_among_pairs():
+    counts = np.array([[20, 4, 13, 7, 12], [1, 71, 16, 2, 2]]).T[:, None]
+    votes = np.array([0, 0, 1, 1, 1, 0, 0, 0, 0, 1])[:, None]
+    assert pairwise.total_value_by_answers(counts, votes).round(2).tolist() == [[18.11, 16.10]]
+
+
+def test_two_pairs_with_equal_counts_outweigh_a_large_class_only_with_the_spread_over_pairs():
+    counts, votes = np.array([[[60, 5]], [[40, 5]]]), np.zeros((4, 1), dtype=int)
+    assert pairwise.total_value(counts).argmax() == 1
+    assert pairwise.total_value_by_answers(counts, votes).argmax() == 0
+
+
 @pytest.mark.parametrize("kind", ["real", "binary"])
 @pytest.mark.parametrize("n_features", [2, 3, 30])
 def test_partners_are_complementary_and_each_sees_something(kind, n_features):
@@ -38,10 +50,11 @@ def test_partners_are_complementary_and_each_sees_something(kind, n_features):
 
 
 @pytest.mark.parametrize("lookup", ["pair", "pattern"])
-def test_predictions_follow_the_method_written_out_in_loops(lookup):
+@pytest.mark.parametrize("over", ["answers", "pairs"])
+def test_predictions_follow_the_method_written_out_in_loops(lookup, over):
     glass = load("glass")
     X, y, queries = glass.X[::2], glass.y[::2], glass.X[1::2]
-    model = PairwiseEnsembleClassifier(6, lookup=lookup, random_state=0).fit(X, y)
+    model = PairwiseEnsembleClassifier(6, lookup=lookup, spread=over, random_state=0).fit(X, y)
     held = model.validation_rows_
     teams = [(0, 1), (2, 3), (4, 5)] if lookup == "pair" else [range(6)]
     seen = Counter(
@@ -51,15 +64,21 @@ def test_predictions_follow_the_method_written_out_in_loops(lookup):
     )
     expected = []
     for outputs in model.outputs(queries).transpose(1, 0, 2):
-        ranked = []
+        ranked, votes = [], outputs.argmax(axis=1)
         for k, label in enumerate(model.classes_):
-            counts = [
-                seen[team, tuple(outputs.argmax(axis=1)[list(team)]), label] for team in teams
-            ]
+            counts = [seen[team, tuple(votes[list(team)]), label] for team in teams]
+            if over == "answers":
+                sums = dict.fromkeys(product(range(len(model.classes_)), repeat=2), 0)
+                for team, count in zip(teams, counts, strict=True):
+                    sums[votes[team[0]], votes[team[1]]] += count
+                counts = list(sums.values())
             spread = statistics.stdev(counts) if len(counts) > 1 else 0
             ranked.append((sum(counts) / (spread + 0.01) ** 0.5, outputs[:, k].mean(), label))
-        expected.append(max(ranked)[2])
-    assert model.predict(queries).tolist() == expected
+        expected.append(ranked)
+    assert model.predict(queries).tolist() == [max(ranked)[2] for ranked in expected]
+    values = np.array([[value for value, _, _ in ranked] for ranked in expected])
+    scaled = model.predict_proba(queries) * values.sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(scaled, values, atol=1e-5)
 
 
 def test_validation_rows_train_no_network():
@@ -107,7 +126,9 @@ def test_explanations_count_what_the_table_holds():
     assert model.explain(wine.X[7:8]).loc[7].tolist() == [2, counts.max(), counts.sum()]
 
 
-@pytest.mark.parametrize("bad", [{"n_networks": 3}, {"masks": "Real"}, {"validation_share": 1}])
+@pytest.mark.parametrize(
+    "bad", [{"n_networks": 3}, {"masks": "Real"}, {"validation_share": 1}, {"spread": "pair"}]
+)
 def test_a_bad_parameter_is_named(bad):
     with pytest.raises(ValueError, match=next(iter(bad))):
         PairwiseEnsembleClassifier(**bad).fit([[0], [1]], [0, 1])

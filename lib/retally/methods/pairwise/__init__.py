@@ -9,6 +9,7 @@ from retally.methods.pairwise.rules import (
     matched_counts,
     shares,
     total_value,
+    total_value_by_answers,
 )
 
 __all__ = [
@@ -21,4 +22,5 @@ __all__ = [
     "matched_counts",
     "shares",
     "total_value",
+    "total_value_by_answers",
 ]

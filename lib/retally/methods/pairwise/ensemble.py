@@ -19,6 +19,7 @@ from retally.methods.pairwise.rules import (
     pattern_counts,
     shares,
     total_value,
+    total_value_by_answers,
 )
 from retally.methods.shared import Floats, Integers, Singles, stratified_sample
 
@@ -29,6 +30,7 @@ _OPTIONS = {
     "masks": ("real", "binary", "none"),
     "optimiser": OPTIMISERS,
     "lookup": ("pair", "pattern"),
+    "spread": ("answers", "pairs"),
 }
 
 
@@ -56,12 +58,12 @@ class PairwiseEnsembleClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
 
     One network of a pair sees the features times a random mask w, its partner times 1 - w. On
     validation rows, a table counts the true classes behind each answer of each pair. A query
-    goes to the class whose counts are large and even across the pairs (Eq. 1).
+    goes to the class whose counts are large and even (Eq. 1).
 
     Parameters
     ----------
     n_networks : int
-        An even number. Eq. 1 is erratic with 4 or 6, as so few pairs can have no spread.
+        An even number.
     hidden : int
         Tanh units in each network.
     epochs : int
@@ -69,7 +71,7 @@ class PairwiseEnsembleClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
         Uniform in [0, 1], or 0 and 1. "none" is a control in which every network sees everything.
     paired : bool
         False is a control in which partners get independent masks.
-    optimiser : {"momentum", "plain", "adam"}
+    optimiser : {"momentum", "plain", "adam", "adaptive"}
     rate : float
         The learning rate.
     batch_size : int or None
@@ -80,6 +82,9 @@ class PairwiseEnsembleClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
         The share of each class that fills the rule table and trains no network.
     lookup : {"pair", "pattern"}
         Match each pair's answer alone, or the whole ensemble's at once.
+    spread : {"answers", "pairs"}
+        Eq. 1's standard deviation is over the summed counts of each kind of answer, or over the
+        pairs' own counts. The latter is erratic with 4 or 6 networks: so few counts can be equal.
     eps : float
         Eq. 1's constant.
     n_jobs : int or None
@@ -122,6 +127,7 @@ class PairwiseEnsembleClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
         scale: bool = True,
         validation_share: float = 1 / 3,
         lookup: str = "pair",
+        spread: str = "answers",
         eps: float = 0.01,
         n_jobs: int | None = None,
         random_state: Any = None,
@@ -129,7 +135,8 @@ class PairwiseEnsembleClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
         self.n_networks, self.hidden, self.epochs = n_networks, hidden, epochs
         self.masks, self.paired = masks, paired
         self.optimiser, self.rate, self.batch_size, self.scale = optimiser, rate, batch_size, scale
-        self.validation_share, self.lookup, self.eps = validation_share, lookup, eps
+        self.validation_share, self.lookup = validation_share, lookup
+        self.spread, self.eps = spread, eps
         self.n_jobs, self.random_state = n_jobs, random_state
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -178,7 +185,11 @@ class PairwiseEnsembleClassifier(AcceptsTables, ClassifierMixin, BaseEstimator):
 
     def combine(self, outputs: NDArray[Any]) -> Floats:
         """Class shares from the outputs (networks, rows, classes) of the first few or all pairs."""
-        values = total_value(self.counts(outputs.argmax(axis=2)), self.eps)
+        votes = outputs.argmax(axis=2)
+        if self.spread == "pairs":
+            values = total_value(self.counts(votes), self.eps)
+        else:
+            values = total_value_by_answers(self.counts(votes), votes, self.eps)
         return shares(values, outputs.mean(axis=0))
 
     def counts(self, votes: Integers) -> Counts:

@@ -32,10 +32,28 @@ def pattern_counts(known_votes: Integers, y: Integers, votes: Integers, n_classe
 
 
 def total_value(counts: Counts, eps: float = 0.01) -> Floats:
-    """Score each class by Eq. 1, S / sqrt(std + eps); `counts` is (pairs, rows, classes)."""
+    """Eq. 1, S / sqrt(std + eps), with the spread over `counts` (pairs, rows, classes)."""
     # One pair has no spread, so its counts decide alone.
     spread = counts.std(axis=0, ddof=1) if len(counts) > 1 else 0.0
     return np.asarray(counts.sum(axis=0) / np.sqrt(spread + eps))
+
+
+def total_value_by_answers(counts: Counts, votes: Integers, eps: float = 0.01) -> Floats:
+    """Eq. 1 with the spread over the classes^2 kinds of answer that a pair can give.
+
+    Each kind has the summed `counts` (pairs, rows, classes) of the pairs whose `votes`
+    (networks, rows) were of that kind, which is 0 for a kind that no pair gave.
+    """
+    n_pairs, n_rows, n_classes = counts.shape
+    answers = (votes[::2] * n_classes + votes[1::2])[:n_pairs]
+    # Most kinds are empty, so each sum is kept in the place of the first pair that gave its kind.
+    places = (answers[:, None] == answers).argmax(axis=0)
+    sums, rows = np.zeros_like(counts), np.arange(n_rows)
+    for place, own in zip(places, counts, strict=True):
+        sums[place, rows] += own
+    total, n_kinds = counts.sum(axis=0), n_classes**2
+    variance = ((sums**2).sum(axis=0) - total**2 / n_kinds) / (n_kinds - 1)
+    return np.asarray(total / np.sqrt(np.sqrt(variance) + eps))
 
 
 def shares(values: NDArray[Any], averaged: NDArray[Any]) -> Floats:
