@@ -30,10 +30,16 @@ def clean():
 
 def test_reports_the_lattice_and_the_protocol_in_neutral_words(clean):
     assert "100 of 100 cells lie on k/1280 - 0.0003" in clean
-    assert "One such value is +0.02" in clean
+    assert "one such value is +0.02" in clean
     assert "exactly 5/3 times the 768 rows" in clean
     assert "Result: not compatible with the stated protocol" in clean
     assert not re.search("fabricat|fraud|fake|suspici|manipul|inflat", clean)
+
+
+def test_no_sentence_gives_the_offset_without_what_is_unknown(clean):
+    with_offset = [each for each in clean.split(". ") if re.search(r"offset|0\.0003|0\.02", each)]
+    assert len(with_offset) == 1
+    assert with_offset[0].endswith("its cause is unknown, and the authors were not contacted")
 
 
 def typed(pattern, scale=1):

@@ -4,6 +4,7 @@ import math
 
 from retally.evidence.audit.findings import Audit
 from retally.evidence.audit.lattice import Lattice
+from retally.evidence.audit.wording import UNEXPLAINED
 from retally.evidence.verdicts import Check
 
 
@@ -12,7 +13,7 @@ def as_row(found: Audit) -> dict[str, str | bool]:
     fit = found.coarser
     return {
         "step": _step(fit) if fit else "none found",
-        "offset": f"{fit.round_offset:g}" if fit else "",
+        "offset": _offset(fit) if fit else "",
         "cells on it": f"{fit.fitted}" if fit else "",
         "chance at most": _chance(fit) if fit else "",
         "contradicts the protocol": found.contradicts_protocol,
@@ -23,16 +24,21 @@ def as_check(found: Audit) -> Check:
     """Whether the stated protocol can have made the table."""
     detail = "no coarser steps"
     if fit := found.coarser:
-        offset = f" offset by {fit.round_offset:g}" if fit.round_offset else ""
+        offset = f", with an offset of {_offset(fit)}" if fit.offset else ""
         detail = (
-            f"{fit.fitted} of {len(found.cells)} cells lie on steps of {_step(fit)}{offset} "
-            f"(chance at most {_chance(fit)})"
+            f"{fit.fitted} of {len(found.cells)} cells lie on steps of {_step(fit)} "
+            f"(chance at most {_chance(fit)}){offset}"
         )
     return Check(not found.contradicts_protocol, detail)
 
 
 def _step(fit: Lattice) -> str:
     return f"1/({fit.size} M)" if fit.multiplied else f"1/{fit.size}"
+
+
+def _offset(fit: Lattice) -> str:
+    offset = fit.round_offset or fit.offset
+    return f"{offset:.4g} ({UNEXPLAINED})" if offset else "0"
 
 
 def _chance(fit: Lattice) -> str:

@@ -11,6 +11,8 @@ from retally.evidence.audit.lattice import SIGNIFICANT, Lattice, smallest_fit
 from retally.evidence.audit.protocol import Protocol
 
 MOST_LISTED = 5
+UNEXPLAINED = "its cause is unknown, and the authors were not contacted"
+"""Stands in every sentence that gives an offset, so that none is quoted without it."""
 
 
 def describe(found: Audit, places: Sequence[str] | None = None, rows: int | None = None) -> str:
@@ -36,9 +38,12 @@ def describe(found: Audit, places: Sequence[str] | None = None, rows: int | None
     return "\n\n".join(paragraphs)
 
 
+def _steps(lattice: Lattice) -> str:
+    return f"k/({lattice.size} x multiplier)" if lattice.multiplied else f"k/{lattice.size}"
+
+
 def _formula(lattice: Lattice) -> str:
-    step = f"k/({lattice.size} x multiplier)" if lattice.multiplied else f"k/{lattice.size}"
-    sign = "-" if lattice.offset < 0 else "+"
+    step, sign = _steps(lattice), "-" if lattice.offset < 0 else "+"
     return f"{step} {sign} {abs(lattice.offset):.6f}" if lattice.offset else step
 
 
@@ -51,23 +56,28 @@ def _chance(lattice: Lattice) -> str:
 def _fit(found: Audit, best: Lattice) -> str:
     text = (
         f"{best.fitted:,} of {len(found.cells):,} cells lie on {_formula(best)} for whole k, the "
-        f"spacing that {best.size:,} test predictions give. With arbitrary last digits, the chance "
-        f"of so good a fit anywhere in the search is {_chance(best)}."
+        f"spacing that {best.size:,} test predictions give"
     )
     low, high = best.offset_range
     if not best.offset:
-        text += " No offset is needed."
+        text += ". No offset is needed."
     elif -found.cells.units.max() < low <= high < 0:
-        text += " The offset is less than one last digit, as when digits are cut off, not rounded."
-    else:
         text += (
-            f" The offset is not zero, and is known only up to whole steps: it lies between "
-            f"{low:+.6f} and {high:+.6f}, plus any multiple of 1/{best.size}."
+            "; the offset is less than one last digit, as when digits are cut off, not rounded, "
+            f"but {UNEXPLAINED}."
         )
-        if best.round_offset:
-            text += f" One such value is {best.round_offset:+.2f}."
+    else:
+        example = f" (one such value is {best.round_offset:+.2f})" if best.round_offset else ""
+        text += (
+            f"; the offset is not zero but between {low:+.6f} and {high:+.6f}, plus any multiple "
+            f"of 1/{best.size}{example}; {UNEXPLAINED}."
+        )
+    text += (
+        " With arbitrary last digits, the chance of so good a fit anywhere in the search is "
+        f"{_chance(best)}."
+    )
     if rivals := found.lattices[1 : 1 + MOST_LISTED]:
-        text += f" Nearly as good: {'; '.join(_formula(rival) for rival in rivals)}."
+        text += f" Nearly as good are the steps of {'; '.join(_steps(rival) for rival in rivals)}."
     return f"{text} Any multiple of a size fits too."
 
 
@@ -101,7 +111,7 @@ def _protocol(found: Audit, protocol: Protocol, places: Sequence[str] | None) ->
         text += " It can give each cell, taken alone."
     if found.coarser is not None:
         text += (
-            f" Its chance of putting the cells on a lattice as coarse as {_formula(found.coarser)} "
+            f" Its chance of putting the cells on a lattice as coarse as {_steps(found.coarser)} "
             f"is {_chance(found.coarser)}."
         )
         if protocol.folds and found.coarser.size % protocol.rows == 0 and not found.coarser.offset:
