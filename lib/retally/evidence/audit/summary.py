@@ -20,14 +20,14 @@ def as_row(found: Audit) -> dict[str, str | bool]:
     }
 
 
-def as_check(found: Audit) -> Check:
+def as_check(found: Audit, name: str = "the table") -> Check:
     """Whether the stated protocol can have made the table."""
-    detail = "no coarser steps"
+    detail = f"{name} has no coarser steps"
     if fit := found.coarser:
-        offset = f", with an offset of {_offset(fit)}" if fit.offset else ""
+        offset = f", offset by {_offset(fit)}" if fit.offset else ""
         detail = (
-            f"{fit.fitted} of {len(found.cells)} cells lie on steps of {_step(fit)} "
-            f"(chance at most {_chance(fit)}){offset}"
+            f"{fit.fitted} of {len(found.cells)} values in {name} lie on coarser steps of "
+            f"{_step(fit)}{offset}"
         )
     return Check(not found.contradicts_protocol, detail)
 

@@ -31,7 +31,7 @@ _inlined = njit(forceinline=True, error_model="numpy")
 
 # Adding and subtracting this rounds a float32 to a whole number.
 _ROUNDER = 1.5 * 2**23
-# The customary constants of an adaptive rate (Hagan, Demuth and Beale 1996, chapter 12).
+# The customary constants of an adaptive rate.
 _GROWTH, _SHRINKAGE, _TOLERATED_RISE = 1.05, 0.7, 1.04
 
 

@@ -1,13 +1,14 @@
 """The pictures that only the pairwise notebook draws."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from retally.evidence.intervals import Estimate
 from retally.report.figures import GREY, RED
-from retally.report.plots import flow_chart
+from retally.report.plots import Line, flow_chart, interval_panels, line_panels
 
 
 def method_chart() -> Figure:
@@ -29,7 +30,7 @@ def method_chart() -> Figure:
     return flow_chart(boxes, arrows)
 
 
-def lattice_panels(panels: Mapping[str, tuple[ArrayLike, ArrayLike]]) -> Figure:
+def lattice_panels(panels: Mapping[str, Sequence[ArrayLike]]) -> Figure:
     """Each cell's distance to the nearest step, printed and ours, in panels by title."""
     figure, grid = plt.subplots(1, len(panels), figsize=(8.4, 2.9), sharey=True)
     for axes, (title, (printed, ours)) in zip(grid, panels.items(), strict=True):
@@ -38,4 +39,24 @@ def lattice_panels(panels: Mapping[str, tuple[ArrayLike, ArrayLike]]) -> Figure:
         axes.set(title=title, xlabel="cell")
     grid[0].set(ylabel="distance to the nearest step", ylim=(-0.53, 0.53))
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
+    # The picture is shown and copied without its caption.
+    caveat = (
+        "The cause of the printed cells' offset is unknown, and the authors were not contacted."
+    )
+    figure.supxlabel(caveat, size="small", color=GREY)
+    return figure
+
+
+def effect_panels(panels: Mapping[str, Mapping[str, Estimate]], x: str, bar: float) -> Figure:
+    """Shares as points or percent, with room for labels of two lines and a line at `bar`."""
+    figure = interval_panels(panels, x, reference=bar, scale=100)
+    figure.set_figheight(1.1 + 0.4 * max(map(len, panels.values())))
+    return figure
+
+
+def size_panels(panels: Mapping[str, Mapping[str, Line]]) -> Figure:
+    """Accuracy by the number of networks, with a tick at each size that the paper tries."""
+    figure = line_panels(panels, "networks", "accuracy", columns=3, share_y=False)
+    for axes in figure.axes:
+        axes.set_xticks(range(2, 21, 2))
     return figure
