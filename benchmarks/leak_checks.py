@@ -3,7 +3,7 @@
 python benchmarks/leak_checks.py [TABLE...]
 
 Each table is a name in the catalogue, or a file with no groups, no leak and its class last. The
-default is the first twenty judging tables.
+default is the thirty judging tables.
 """
 
 import sys
@@ -78,4 +78,4 @@ def main(sources: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or sorted(table_names("judging"))[:20])
+    main(sys.argv[1:] or sorted(table_names("judging")))

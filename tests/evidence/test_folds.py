@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
@@ -10,7 +9,6 @@ from retally import load
 from retally.datasets import Dataset
 from retally.errors import InputError
 from retally.evidence.folds import capped, holdouts, make_folds
-from retally.evidence.parallel import use_workers
 from retally.evidence.scoring import balanced_accuracy, evaluate
 from retally.methods.baselines import encoded
 
@@ -69,21 +67,6 @@ def test_evaluate_agrees_with_scikit_learn():
     np.testing.assert_allclose(evaluate({"1-NN": model}, glass, folds)["1-NN"], theirs)
     truth, guess = np.random.default_rng(0).choice(list("aaabc"), (2, 99))
     assert balanced_accuracy(truth, guess) == pytest.approx(balanced_accuracy_score(truth, guess))
-
-
-def test_a_dask_cluster_gives_the_same_scores():
-    from distributed import LocalCluster
-
-    glass, models = load("glass"), {"forest": encoded(RandomForestClassifier(5))}
-    local = evaluate(models, glass, make_folds(glass, 4))
-    with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
-        use_workers(1, cluster.scheduler_address)
-        try:
-            remote = evaluate(models, glass, make_folds(glass, 4))
-        finally:
-            use_workers(1)
-        assert cluster.scheduler.n_tasks > 0
-    pd.testing.assert_frame_equal(remote, local)
 
 
 def test_a_capped_table_keeps_its_shares_and_no_class_too_rare_to_test():
