@@ -25,6 +25,7 @@ from retally.methods.discovery import (
     RuleFilter,
 )
 from retally.methods.discovery.knowledge_base import KINDS
+from retally.methods.discovery.training_sets import Intervals
 
 
 @parametrize_with_checks(
@@ -71,7 +72,7 @@ def test_unlabelled_training_answers_held_out_queries(cancer):
     assert (names[pipeline.predict(half_hidden(queries))] == truth).mean() > 0.91
 
 
-@pytest.mark.parametrize("lessons", ["cases", "rules"])
+@pytest.mark.parametrize("lessons", ["cases", "examples", "rules"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_kind_of_network_learns_the_rules(kind, lessons, cancer):
     X, queries, y, _ = cancer
@@ -204,3 +205,28 @@ def test_ask_takes_numbered_columns_and_refuses_text_for_a_number(ages):
     assert pipeline.ask({0: 35})[0].idxmax() == "old"
     with pytest.raises(InputError, match="'0' takes a number"):
         pipeline.ask({0: "high"})
+
+
+def test_each_example_meets_a_rule_of_its_class_and_classes_keep_their_shares():
+    zoo = load("zoo")
+    rules = RoughSetClassifier(random_state=0).fit(zoo.X, zoo.y).rule_set_
+    encoding = Intervals.of(rules)
+    rows, examples = (
+        encoding.training_set(rules),
+        encoding.examples(rules, np.random.default_rng(0)),
+    )
+    meets = np.isclose(examples.inputs @ (rows.inputs > 0).T, rows.inputs.sum(axis=1))
+    assert (meets & (examples.labels[:, None] == rows.labels)).any(axis=1).all()
+    assert examples.inputs.sum(axis=1).mean() > rows.inputs.sum(axis=1).mean() + 1
+    shares = np.bincount(examples.labels) / len(examples.labels)
+    assert shares == pytest.approx(rules.class_sizes / len(zoo), abs=0.005)
+
+
+def test_examples_teach_the_rules_of_many_classes_better_than_single_rows():
+    zoo = load("zoo")
+    rules = RoughSetClassifier(random_state=0).fit(zoo.X, zoo.y).rule_set_
+    copies, single = (
+        (NeuralKnowledgeBase(lessons, random_state=0).fit(rules).predict(zoo.X) == zoo.y).mean()
+        for lessons in ("examples", "rules")
+    )
+    assert copies > 0.95 > single

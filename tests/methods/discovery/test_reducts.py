@@ -133,3 +133,16 @@ def test_a_wide_noisy_table_with_millions_of_clauses_gets_true_reducts():
     for reduct in genetic_reducts(table, rng, generations=2):
         assert table.discerns(reduct)
         assert not any(table.discerns(reduct[reduct != column]) for column in reduct)
+
+
+def test_frequent_reducts_come_from_subtables_and_may_drop_a_column_that_one_row_needs():
+    X = pd.DataFrame({"fever": np.arange(41) % 2, "rash": np.arange(41) // 40}).astype("category")
+    y = np.where((X["fever"] == 1) | (X["rash"] == 1), "ill", "well")
+    whole = RoughSetClassifier(random_state=0).fit(X, y)
+    frequent = RoughSetClassifier(reducer="frequent", random_state=0).fit(X, y)
+    assert whole.reducts_ == [("fever", "rash")]
+    assert frequent.reducts_ == [("fever", "rash"), ("fever",)]
+    # The subtables hold 70% of the rows on average.
+    assert frequent.stability_ == pytest.approx([0.7, 0.3], abs=0.15)
+    consistency = frequent.rules_.set_index("rule")["consistency"]
+    assert consistency["IF fever = 0 THEN well"] == pytest.approx(20 / 21)

@@ -1,16 +1,16 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import balanced_accuracy_score
 
 from retally import load
-from retally.methods.discovery import NeuralKnowledgeBase, RoughSetClassifier, RuleFilter
+from retally.methods.discovery import RoughSetClassifier, RuleFilter
 from retally.methods.discovery.rivals import (
-    BestMember,
     ForestWithGaps,
-    PartialVoting,
     RandomFilter,
+    TunedFilter,
     hide,
+    partial_answers,
+    partial_votes,
 )
 
 
@@ -27,15 +27,19 @@ def test_hiding_takes_each_rows_own_share_and_leaves_the_rest():
 
 def test_rules_vote_in_part_only_where_none_matches():
     X = pd.DataFrame({"fever": [37, 37, 37, 39, 39, 37], "pulse": [70, 70, 70, 70, 70, 110]})
-    stages = {"inducer": RoughSetClassifier(), "rule_filter": "passthrough"}
-    model = PartialVoting(**stages, learner="passthrough").fit(X, 3 * ["well"] + 3 * ["ill"])
+    model = RoughSetClassifier().fit(X, 3 * ["well"] + 3 * ["ill"])
     assert dict(zip(model.rules_["rule"], model.rules_["support"], strict=True)) == {
         "IF fever <= 38 AND pulse <= 90 THEN well": 3,
         "IF fever > 38 THEN ill": 2,
         "IF pulse > 90 THEN ill": 1,
     }
     queries = pd.DataFrame({"fever": [39, 37, np.nan], "pulse": [70, np.nan, np.nan]})
-    assert model.predict_proba(queries).tolist() == [[1, 0], [0, 1], [0.5, 0.5]]
+    assert partial_votes(model.rule_set_, queries.to_numpy()).tolist() == [
+        [1, 0],
+        [0, 1],
+        [0.5, 0.5],
+    ]
+    assert partial_answers(model.rule_set_, queries[:2]).tolist() == ["ill", "well"]
 
 
 def test_a_random_filter_keeps_other_rules_but_as_many_of_each_class():
@@ -47,13 +51,14 @@ def test_a_random_filter_keeps_other_rules_but_as_many_of_each_class():
     assert random.rules_["quality"].mean() < best.rules_["quality"].mean()
 
 
-def test_the_best_member_is_the_best_on_the_training_rows():
-    data = load("pima")
-    stages = {"inducer": RoughSetClassifier(), "learner": NeuralKnowledgeBase("rules", n_each=1)}
-    model = BestMember(**stages, random_state=0).fit(data.X, data.y)
-    answers = model.classes_[model.learner_.member_probabilities(data.X).argmax(axis=2)]
-    scores = [balanced_accuracy_score(data.y, each) for each in answers]
-    assert balanced_accuracy_score(data.y, model.predict(data.X)) == max(scores) > min(scores)
+def test_a_tuned_filter_drops_the_rules_that_noise_made():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.random((600, 3)), columns=["fever", "noise", "more noise"])
+    y = (X["fever"] > 0.5) ^ (rng.random(600) < 0.1)
+    rough = RoughSetClassifier(random_state=0).fit(X, y)
+    tuned = TunedFilter("roc", random_state=0).fit(rough, X, y)
+    assert 0.75 < tuned.curve_["auc"].max() < 0.95  # a tenth of the held-out labels are noise
+    assert len(tuned.rule_set_) < len(rough.rule_set_) / 2
 
 
 def test_a_forest_trained_with_gaps_answers_from_any_one_input():

@@ -105,19 +105,20 @@ def test_no_class_loses_all_its_rules(johnson):
     assert sorted(RuleFilter(threshold=2).fit(rough).rules_.decision) == list(rough.classes_)
 
 
-def test_roc_threshold_is_the_highest_within_one_standard_error():
+def test_roc_threshold_has_the_best_area_on_rows_held_out():
     data = load("breast-cancer")
     rough = RoughSetClassifier(random_state=1).fit(data.X, data.y)
     roc = RuleFilter("roc", random_state=1).fit(rough, data.X, data.y)
     curve = roc.curve_.set_index("threshold")
-    floor = curve.auc.max() - curve.error[curve.auc.idxmax()]
-    assert curve.auc[roc.threshold_] >= floor > curve.auc[curve.index > roc.threshold_].max()
+    assert (
+        curve.auc[roc.threshold_] == curve.auc.max() > curve.auc[curve.index > roc.threshold_].max()
+    )
     assert curve.auc.max() < 0.995  # the rows that made the rules would score 1
 
 
 def test_auc_equals_scikit_learn():
     rng = np.random.default_rng(1)
     labels, scores = rng.integers(3, size=90), rng.dirichlet([1, 1, 1], size=9).repeat(10, axis=0)
-    assert _mean_auc(scores, labels)[0] == pytest.approx(
+    assert _mean_auc(scores, labels) == pytest.approx(
         roc_auc_score(labels, scores, multi_class="ovr")
     )

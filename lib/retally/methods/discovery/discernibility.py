@@ -43,6 +43,15 @@ class DecisionTable:
         """The number of columns."""
         return int(self.codes.shape[1])
 
+    def subtable(self, rows: Flags) -> Self:
+        """The table of some of the original rows."""
+        return self.of(self.codes[self.distinct_row[rows]], self.labels[rows])
+
+    def seen_through(self, columns: Integers) -> Self:
+        """The table with every other column made constant."""
+        shown = np.isin(np.arange(self.width), columns)
+        return self.of(self.codes[self.distinct_row] * shown, self.labels)
+
     def missed_clauses(self, columns: Integers, limit: int = 1) -> Flags:
         """Up to `limit` clauses that `columns` fails to meet, short ones first."""
         missed: Flags = _missed_clauses(self.codes, self.decisions, columns, limit)

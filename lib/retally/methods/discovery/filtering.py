@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.stats import mannwhitneyu
+from scipy.stats import rankdata
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
@@ -26,8 +26,7 @@ class RuleFilter(BaseEstimator):
     ----------
     threshold : "mean", "roc" or float
         "mean" is the mean quality of all the rules. "roc" induces rules from 70% of the rows and
-        takes the highest threshold whose AUC on the other 30% is within one standard error of
-        the best.
+        takes the threshold with the best AUC on the other 30%; of equals, the highest.
     mu : float or "torgo"
         The weight of consistency. Torgo's variant sets it to ``0.5 + consistency / 4``.
     min_support : int
@@ -44,7 +43,7 @@ class RuleFilter(BaseEstimator):
     rules_ : DataFrame
         The same, with their quality.
     curve_ : DataFrame
-        For "roc": each threshold tried, the rules it keeps, its AUC and that AUC's standard error.
+        For "roc": each threshold tried, the rules it keeps and its AUC.
 
     References
     ----------
@@ -83,9 +82,8 @@ class RuleFilter(BaseEstimator):
             self.threshold_ = float(self.quality_.mean())
         elif self.threshold == "roc":
             self.curve_ = self._validation_curve(inducer, X, y)
-            best = self.curve_.iloc[self.curve_["auc"].to_numpy().argmax()]
-            close = self.curve_["auc"] >= best["auc"] - best["error"]
-            self.threshold_ = float(self.curve_["threshold"][close].max())
+            best = self.curve_["auc"] >= self.curve_["auc"].max() - 1e-12
+            self.threshold_ = float(self.curve_["threshold"][best].max())
         elif isinstance(self.threshold, str):
             raise ValueError(
                 f'threshold must be "mean", "roc" or a number, not {self.threshold!r}.'
@@ -119,6 +117,10 @@ class RuleFilter(BaseEstimator):
             kept[np.where(decisions == orphan, quality, -1).argmax()] = True
         return np.asarray(kept)
 
+    def _merit(self, rules: RuleSet, codes: Floats, labels: Integers) -> float:
+        """How well these rules do on the validation rows."""
+        return _mean_auc(rules.shares(rules.votes(codes)), labels)
+
     def _validation_curve(self, inducer: RuleVoter, X: Any, y: Any) -> pd.DataFrame:
         if X is None or y is None:
             raise ValueError('threshold="roc" needs the rows and labels that the rules came from.')
@@ -126,7 +128,7 @@ class RuleFilter(BaseEstimator):
         labels = np.searchsorted(inducer.classes_, np.asarray(y))
         held_out = stratified_sample(labels, VALIDATION_SHARE, generator(self.random_state))
         if len(np.unique(labels[held_out])) < 2:  # too few rows to validate: keep every rule
-            return pd.DataFrame([{"threshold": 0.0, "rules": 0, "auc": 0.5, "error": 0.0}])
+            return pd.DataFrame([{"threshold": 0.0, "rules": 0, "auc": 0.5}])
         table = as_frame(codes, inducer.columns_).set_axis(range(codes.shape[1]), axis="columns")
         rules = clone(inducer).fit(table[~held_out], labels[~held_out]).rule_set_
         queries = rules.columns.codes(table[held_out])
@@ -135,24 +137,15 @@ class RuleFilter(BaseEstimator):
         curve = []
         for threshold in thresholds:
             kept = rules.take(self.keeps(rules, threshold))
-            auc, error = _mean_auc(kept.shares(kept.votes(queries)), labels[held_out])
-            curve.append({"threshold": threshold, "rules": len(kept), "auc": auc, "error": error})
+            auc = self._merit(kept, queries, labels[held_out])
+            curve.append({"threshold": threshold, "rules": len(kept), "auc": auc})
         return pd.DataFrame(curve)
 
 
-def _mean_auc(scores: Floats, labels: Integers) -> tuple[float, float]:
-    """Each class against the rest: the mean AUC and mean standard error (Hanley and McNeil)."""
+def _mean_auc(scores: Floats, labels: Integers) -> float:
+    """The mean AUC of each class against the rest."""
     present, positives = np.unique(labels, return_counts=True)
     negatives = len(labels) - positives
-    scores = scores.round(12)
-    wins = [
-        mannwhitneyu(scores[labels == c, c], scores[labels != c, c], method="asymptotic").statistic
-        for c in present
-    ]
-    auc = np.array(wins) / (positives * negatives)
-    variance = (
-        auc * (1 - auc)
-        + (positives - 1) * (auc / (2 - auc) - auc**2)
-        + (negatives - 1) * (2 * auc**2 / (1 + auc) - auc**2)
-    ) / (positives * negatives)
-    return float(auc.mean()), float(np.sqrt(np.maximum(variance, 0)).mean())
+    ranks = rankdata(scores[:, present].round(12), axis=0)
+    wins = (ranks * (labels[:, None] == present)).sum(axis=0) - positives * (positives + 1) / 2
+    return float(np.mean(wins / (positives * negatives)))

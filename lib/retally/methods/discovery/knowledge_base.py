@@ -17,8 +17,12 @@ from retally.methods.shared import Flags, Floats, Singles, generator, stratified
 
 KINDS = ("mlp", "feedforward", "modular", "rbf")
 BATCH, FEWEST_EPOCHS, ROWS_AT_ONCE = 128, 20, 8192
-# Least steps and weight decay: a few rules need less training, and more restraint, than cases.
-TRAINING = {"cases": (1500, 1e-4), "rules": (300, 1e-2)}
+# Least steps, learning rate and weight decay. A few rules need less training, and more restraint.
+TRAINING = {
+    "cases": (1500, 0.01, 1e-4),
+    "examples": (1500, 0.03, 1e-4),
+    "rules": (300, 0.01, 1e-2),
+}
 
 
 @dataclass(frozen=True)
@@ -61,10 +65,11 @@ class NeuralKnowledgeBase(BaseEstimator):
 
     Parameters
     ----------
-    lessons : {"cases", "rules"}
-        "rules" is the paper read literally: each rule is one training row. "cases" is ours: the
-        rules answer the training cases, and the networks learn those answers from copies of the
-        cases with inputs hidden at random.
+    lessons : {"cases", "examples", "rules"}
+        As in the paper, the last two need nothing but the rules. With "rules" each is one training
+        row; with "examples" it is many, whose other columns are random or missing. "cases" is
+        ours: the rules answer the training cases, and the networks learn those answers from copies
+        of the cases with inputs hidden at random.
     kinds : tuple of str
         Any of "mlp", "feedforward", "modular" and "rbf".
     n_each : int
@@ -76,6 +81,8 @@ class NeuralKnowledgeBase(BaseEstimator):
     random_state : int, optional
     n_jobs : int, optional
         Threads. The result does not depend on it.
+    steps : int, optional
+        About the least training, in batches of 128 rows. By default 1,500, or 300 for "rules".
 
     Attributes
     ----------
@@ -106,6 +113,7 @@ class NeuralKnowledgeBase(BaseEstimator):
         hidden: int | None = None,
         random_state: int | None = None,
         n_jobs: int | None = None,
+        steps: int | None = None,
     ) -> None:
         self.lessons = lessons
         self.kinds = kinds
@@ -114,6 +122,7 @@ class NeuralKnowledgeBase(BaseEstimator):
         self.hidden = hidden
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.steps = steps
 
     def fit(self, rules: RuleSet, X: Any = None) -> Self:
         """Learn the rules. For "cases", `X` holds the cases, gaps and all."""
@@ -177,6 +186,9 @@ class NeuralKnowledgeBase(BaseEstimator):
         if self.lessons == "rules":
             self.encoding_ = Intervals.of(rules)
             return self.encoding_.training_set(rules)
+        if self.lessons == "examples":
+            self.encoding_ = Intervals.of(rules)
+            return self.encoding_.examples(rules, rng)
         if X is None:
             raise ValueError('lessons="cases" needs the cases: call fit(rules, X).')
         self.encoding_ = Scales.of(rules)
@@ -204,8 +216,8 @@ class NeuralKnowledgeBase(BaseEstimator):
             masks,
             len(self.classes_),
             optimiser="adam",
-            rate=0.01,
-            decay=TRAINING[self.lessons][1],
+            rate=TRAINING[self.lessons][1],
+            decay=TRAINING[self.lessons][2],
             batch_size=BATCH,
             seed=int(rng.integers(2**31)),
             n_jobs=self.n_jobs,
@@ -216,7 +228,7 @@ class NeuralKnowledgeBase(BaseEstimator):
         self, networks: Networks, X: Any, training: TrainingSet, weights: Floats
     ) -> Networks:
         """Two thirds of the epochs at the full rate, and the rest at a fifth of it."""
-        steps = TRAINING[self.lessons][0]
+        steps = self.steps or TRAINING[self.lessons][0]
         third = max(FEWEST_EPOCHS, steps // math.ceil(len(X) / BATCH)) // 3
         networks.train(X, training.labels, 2 * third, weights)
         networks.rate /= 5

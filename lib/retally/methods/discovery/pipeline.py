@@ -100,8 +100,9 @@ class DiscoveryPipeline(AcceptsTables, ClassifierMixin, BaseEstimator):
 
     @classmethod
     def as_published(cls, **changes: Any) -> Self:
-        """The paper read literally: one set of cuts, and networks trained on the rules as rows."""
-        pipeline = cls(inducer=RoughSetClassifier(), learner=NeuralKnowledgeBase("rules"))
+        """The paper's stages: one set of cuts, and networks that see nothing but the rules."""
+        inducer = RoughSetClassifier(reducer="frequent")
+        pipeline = cls(inducer=inducer, learner=NeuralKnowledgeBase("examples"))
         pipeline.set_params(**changes)
         return pipeline
 

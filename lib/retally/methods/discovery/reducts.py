@@ -1,5 +1,6 @@
 """Stage 4: searches for reducts. Each result discerns all that the table does, and is minimal."""
 
+from collections import Counter
 from itertools import combinations
 from typing import Any
 
@@ -227,6 +228,23 @@ def stability(table: DecisionTable, reducts: list[Integers], subtables: Flags) -
     This is the tally that finding all the reducts of every subtable would give, by a direct test.
     """
     return np.asarray(table.reduct_in(reducts, subtables).mean(axis=1))
+
+
+def frequent_reducts(table: DecisionTable, rng: np.random.Generator, limit: int) -> list[Integers]:
+    """Up to `limit` reducts of random subtables, those that hold in the most subtables first.
+
+    A short genetic search in every fifth subtable proposes them. They need not be reducts of the
+    whole table, so a column that only a few rows need can be left out.
+    """
+    subtables = draw_subtables(len(table.labels), rng)
+    found = Counter(
+        tuple(reduct)
+        for rows in subtables[::5]
+        for reduct in genetic_reducts(table.subtable(rows), rng, population=20, generations=2)
+    )
+    likeliest = sorted(found, key=lambda reduct: (-found[reduct], len(reduct)))[:limit]
+    reducts = [np.array(reduct, dtype=np.intp) for reduct in likeliest]
+    return [reducts[i] for i in np.argsort(-stability(table, reducts, subtables), kind="stable")]
 
 
 def all_reducts(table: DecisionTable) -> list[Integers]:

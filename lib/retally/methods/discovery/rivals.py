@@ -4,16 +4,13 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.metrics import balanced_accuracy_score
 
-from retally.methods.columns import Columns, read_table
+from retally.methods.columns import Columns
 from retally.methods.discovery.filtering import RuleFilter
-from retally.methods.discovery.knowledge_base import NeuralKnowledgeBase
-from retally.methods.discovery.pipeline import DiscoveryPipeline
 from retally.methods.discovery.rules import RuleSet
-from retally.methods.shared import Flags, Floats
+from retally.methods.shared import Flags, Floats, Integers
 
 
 def hide(X: pd.DataFrame, share: ArrayLike, seed: int | None) -> pd.DataFrame:
@@ -26,20 +23,32 @@ def hide(X: pd.DataFrame, share: ArrayLike, seed: int | None) -> pd.DataFrame:
     return X.mask(turn < np.reshape(share, (-1, 1)) * width)
 
 
-class PartialVoting(DiscoveryPipeline):
-    """The filtered rules answer by voting, in part if they must.
+def partial_votes(rules: RuleSet, codes: Floats) -> Floats:
+    """Each class's share of the rules' votes, given in part if they must be.
 
     Where no rule matches, each votes with its support times the share of its conditions met.
     """
+    mentions, met = rules.mentions, np.zeros((len(rules), len(codes)), dtype=np.int16)
+    for j, values in enumerate(codes.T):
+        own = np.flatnonzero(mentions[:, j])
+        met[own] += (rules.low[own, j, None] < values) & (values <= rules.high[own, j, None])
+    share = met.T / np.maximum(mentions.sum(axis=1), 1)
+    share = np.where((share == 1).any(axis=1, keepdims=True), share == 1, share)
+    # Rounding keeps a tie from hanging on the order of the sum.
+    return np.asarray(rules.shares((share @ rules.support).round(9)))
 
-    def predict_proba(self, X: Any) -> Floats:
-        """Each class's share of the votes."""
-        values, rules = read_table(self, X, reset=False)[:, None], self.rule_set_
-        met = ((rules.low < values) & (values <= rules.high) & rules.mentions).sum(axis=2)
-        share = met / np.maximum(rules.mentions.sum(axis=1), 1)
-        share = np.where((share == 1).any(axis=1, keepdims=True), share == 1, share)
-        # Rounding keeps a tie from hanging on the order of the sum.
-        return np.asarray(rules.shares((share @ rules.support).round(9)))
+
+def partial_answers(rules: RuleSet, X: pd.DataFrame) -> NDArray[Any]:
+    """The class with most of the `partial_votes`."""
+    return np.asarray(rules.classes[partial_votes(rules, rules.columns.codes(X)).argmax(axis=1)])
+
+
+class TunedFilter(RuleFilter):
+    """The search of ``threshold="roc"``, but for the partial votes' best balanced accuracy."""
+
+    def _merit(self, rules: RuleSet, codes: Floats, labels: Integers) -> float:
+        right = partial_votes(rules, codes).argmax(axis=1) == labels
+        return float(np.mean([right[labels == c].mean() for c in np.unique(labels)]))
 
 
 class RandomFilter(RuleFilter):
@@ -52,23 +61,6 @@ class RandomFilter(RuleFilter):
             own = rules.decisions == decision
             kept[own] = rng.permutation(kept[own])
         return kept
-
-
-class BestMember(DiscoveryPipeline):
-    """Answer by the one network that has the best balanced accuracy on the training rows."""
-
-    learner_: NeuralKnowledgeBase
-
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Run the stages, then pick the network."""
-        super().fit(X, y)
-        answers = self.classes_[self.learner_.member_probabilities(X).argmax(axis=2)]
-        self.best_ = np.argmax([balanced_accuracy_score(self.labels_, each) for each in answers])
-        return self
-
-    def predict_proba(self, X: Any) -> Floats:
-        """That network's probabilities."""
-        return np.asarray(self.learner_.member_probabilities(X)[self.best_])
 
 
 class ForestWithGaps(RandomForestClassifier):

@@ -16,6 +16,7 @@ from retally.methods.discovery.fill import filled
 from retally.methods.discovery.object_reducts import object_reducts
 from retally.methods.discovery.reducts import (
     draw_subtables,
+    frequent_reducts,
     genetic_reducts,
     greedy_reduct,
     johnson_reduct,
@@ -24,7 +25,7 @@ from retally.methods.discovery.reducts import (
 from retally.methods.discovery.rules import RuleSet
 from retally.methods.shared import Flags, Floats, Integers, generator
 
-REDUCERS = ("dynamic", "genetic", "greedy", "johnson")
+REDUCERS = ("dynamic", "frequent", "genetic", "greedy", "johnson")
 SHORTENINGS = ("intervals", "cuts", None)
 STABLE = 0.7
 CANDIDATES_PER_REDUCT = 20
@@ -60,10 +61,12 @@ class RoughSetClassifier(RuleVoter):
     ----------
     discretizer : Discretizer, optional
         Boolean reasoning by default. Columns that are not numeric are never cut.
-    reducer : {"dynamic", "genetic", "greedy", "johnson"}
+    reducer : {"dynamic", "frequent", "genetic", "greedy", "johnson"}
         "dynamic" keeps the genetic search's reducts that are also reducts of 70% of 50 random
-        subtables or, if there is none, the most stable. "johnson" is ROSETTA's reducer: its
-        shortened rules draw on all the columns, and its time is quadratic in the rows.
+        subtables or, if there is none, the most stable. "frequent" searches the subtables
+        themselves, as the paper does, and keeps the reducts that most of them share. "johnson" is
+        ROSETTA's reducer: its shortened rules draw on all the columns, and its time is quadratic
+        in the rows.
     shorten : {"intervals", "cuts", None}
         Shorten each rule to a reduct of its own row, by dropping whole conditions ("intervals")
         or also one end of an interval ("cuts"). With None, a rule lists its reduct in full.
@@ -76,7 +79,7 @@ class RoughSetClassifier(RuleVoter):
     cuts_ : list of ndarray
         The discretiser's cuts, rounded as far as leaves every training row where it was.
     reducts_ : list of tuple of str
-        Each is a reduct of the whole discretised table.
+        Each is a reduct of the whole discretised table or, with "frequent", of a subtable.
     stability_ : ndarray
         The share of the subtables in which each is a reduct.
     rules_ : DataFrame
@@ -146,6 +149,8 @@ class RoughSetClassifier(RuleVoter):
             raise ValueError(f"max_reducts must be at least 1, not {self.max_reducts}.")
         if self.reducer in ("greedy", "johnson"):
             return [greedy_reduct(table) if self.reducer == "greedy" else johnson_reduct(table)]
+        if self.reducer == "frequent":
+            return frequent_reducts(table, rng, 3 * self.max_reducts)[: self.max_reducts]
         reducts = genetic_reducts(table, rng, generations=min(30, 3 * self.max_reducts))
         if self.reducer == "dynamic" and len(reducts) > 1:
             reducts = reducts[: CANDIDATES_PER_REDUCT * self.max_reducts]
@@ -160,6 +165,15 @@ class RoughSetClassifier(RuleVoter):
         """The lower and upper bounds of every distinct row's rule under every reduct."""
         if self.shorten not in SHORTENINGS:
             raise ValueError(f"shorten must be one of {SHORTENINGS}, not {self.shorten!r}.")
+        if self.reducer != "frequent":
+            return self._bounds_under(table, reducts, cuts, columns)
+        # A subtable's reduct may confuse a few rows, whose rules then have several classes.
+        each = [self._bounds_under(table.seen_through(r), [r], cuts, columns) for r in reducts]
+        return np.vstack([low for low, _ in each]), np.vstack([high for _, high in each])
+
+    def _bounds_under(
+        self, table: DecisionTable, reducts: list[Integers], cuts: list[Floats], columns: Columns
+    ) -> tuple[Floats, Floats]:
         source, tests, edges = _tests(table, cuts, columns, self.shorten == "cuts")
         if self.shorten is None:
             kept = [

@@ -10,11 +10,12 @@ from retally.methods.discovery.rules import RuleSet
 from retally.methods.shared import Flags, Floats, Integers
 
 FEWEST_COPIES, COPIES_PER_CASE, MOST_CELLS = 8000, 4, 5_000_000
+N_EXAMPLES = 8192
 
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """Training rows for the networks. Bagging resamples their sources: the rules, or the cases."""
+    """Training rows for the networks. Bagging resamples their sources: rules, examples, cases."""
 
     inputs: Floats
     measured: Flags
@@ -67,6 +68,24 @@ class Intervals:
         return TrainingSet(
             inputs[rule], np.ones_like(inside[rule]), label, weights[rule, label], rule
         )
+
+    def examples(self, rules: RuleSet, rng: np.random.Generator) -> TrainingSet:
+        """Made-up rows that each meet a rule, which is drawn by its weight in `training_set`.
+
+        A column on which the rule is silent gets a random interval, or is left a gap. That teaches
+        what one row of zeros cannot: the rule holds whatever the other columns say.
+        """
+        rows = self.training_set(rules)
+        evenly = (np.arange(N_EXAMPLES) + rng.random()) / N_EXAMPLES
+        drawn = np.searchsorted(rows.weights.cumsum(), evenly * rows.weights.sum())
+        inputs, gap_share = rows.inputs[drawn], rng.uniform(-0.2, 0.9, N_EXAMPLES)
+        for j in np.unique(self.column):
+            own = np.flatnonzero(self.column == j)
+            silent = ~rules.mentions[rows.source[drawn], j]
+            shown = np.flatnonzero(silent & (rng.random(N_EXAMPLES) >= gap_share))
+            inputs[shown, rng.choice(own, len(shown))] = 1
+        measured, source = np.ones(inputs.shape, dtype=bool), np.arange(N_EXAMPLES)
+        return TrainingSet(inputs, measured, rows.labels[drawn], np.ones(N_EXAMPLES), source)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The picture of the discovery pipeline's self-organising maps."""
+"""The pictures of the discovery pipeline: its maps, and its accuracy table by table."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
+
+from retally.report.figures import COLOURS
 
 
 def map_panels(
@@ -27,4 +29,17 @@ def map_panels(
         axes.set(title=title, xticks=[], yticks=[])
         axes.spines[:].set_visible(True)
     figure.colorbar(dots, ax=panels, label=f"share {marked}", shrink=0.8)
+    return figure
+
+
+def accuracy_by_table(scores: pd.DataFrame) -> Figure:
+    """A row for each table, with a dot for each model (the columns of `scores`)."""
+    figure, axes = plt.subplots(figsize=(8.4, 1.2 + 0.21 * len(scores)))
+    rows = range(len(scores))
+    axes.hlines(rows, scores.min(axis=1), scores.max(axis=1), color="0.85", linewidth=1)
+    for (name, column), colour, marker in zip(scores.items(), COLOURS, "osD^v", strict=False):
+        axes.plot(column, rows, marker, color=colour, markersize=4.5, label=name)
+    axes.set_yticks(rows, scores.index)
+    axes.set(xlabel="balanced accuracy", ylim=(len(scores) - 0.5, -0.5))
+    figure.legend(loc="outside upper center", ncols=scores.shape[1])
     return figure
