@@ -50,7 +50,8 @@ class CentroidClassifier(AcceptsSparse, ClassifierMixin, BaseEstimator):
     References
     ----------
     "Application of Parallel/Distributed Data Mining Algorithms for Text Classification",
-    section "Centroid Classifier".
+    section "Centroid Classifier". An unsigned sample on an essay site (samplius.com), which
+    may retell a paper that we have not seen.
 
     Examples
     --------

@@ -99,7 +99,8 @@ class CosineKNNClassifier(AcceptsSparse, ClassifierMixin, BaseEstimator):
     References
     ----------
     "Application of Parallel/Distributed Data Mining Algorithms for Text Classification",
-    section "k-NN Classifier".
+    section "k-NN Classifier". An unsigned sample on an essay site (samplius.com), which
+    may retell a paper that we have not seen.
 
     Examples
     --------
