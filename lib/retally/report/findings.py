@@ -107,7 +107,7 @@ def _reversed(estimate: Estimate, unit: str) -> Estimate:
 
 
 def _numbers(estimate: Estimate, unit: str) -> str:
-    spec = {"share": "z.3f", "ratio": "z.2f"}.get(unit, "z.3g")
+    spec = "z.3f" if unit == "share" or abs(estimate.value) < 0.1 else "z.2f"
     text = estimate.points if unit == "points" else format(estimate, spec)
     if unit == "ratio":
         text = text.replace(" (", " times (")
