@@ -171,11 +171,10 @@ def _combined(verdicts: Iterable[str]) -> str:
     return next((each for each in worst_first if each in found), NOT_TESTABLE)
 
 
-def _favour(claim: Claim, evidence: Comparison) -> tuple[float, float]:
+def _favour(claim: Claim, evidence: Comparison) -> float:
     if isinstance(evidence, Check):
-        return 0, 0
+        return 0.0
     if claim.rule in ("matches", "linear"):
-        return 0, -abs(evidence.value - float(np.mean(_boundaries(claim, evidence))))
-    # Of comparisons that hold, the weakest is the one nearest to failing, whatever its size.
-    holds = decide(claim, evidence) == SUPPORTED
-    return -evidence.p_value(claim.bar) * holds, round(evidence.value, 10)
+        return -abs(evidence.value - float(np.mean(_boundaries(claim, evidence))))
+    # Of comparisons that hold, the weakest is the one whose interval comes nearest to failing.
+    return round(evidence.low if decide(claim, evidence) == SUPPORTED else evidence.value, 10)
