@@ -68,7 +68,8 @@ def sentence(run: Record, claim: Row) -> str:
         text += ", by construction"
     if claim["unsettled"] == "True":
         text += f", though at only {claim['same_at_seeds']} seeds"
-    finding = re.sub(r"\((?=[+-]?[\d.]+ to )", "(95% CI ", claim["finding"], count=1)
+    finding = claim.get("brief") or claim["finding"]
+    finding = re.sub(r"\((?=[+-]?[\d.]+ to )", "(95% CI ", finding, count=1)
     finding = re.sub(r"(?<=\d) points\b", " percentage points", finding, count=1)
     finding = re.sub(r"^(The|A|An|It|No)\b", lambda word: word[0].lower(), finding)
     opening = f"In {caveat}, the" if (caveat := record.caveat(run)) else "The"

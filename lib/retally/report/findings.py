@@ -9,26 +9,30 @@ import re
 from collections.abc import Mapping
 
 from retally.evidence.intervals import Estimate
-from retally.evidence.papers import Claim
-from retally.evidence.verdicts import Check, Comparison, Judgement, printed_value
+from retally.evidence.papers import INCONCLUSIVE, Claim
+from retally.evidence.verdicts import Check, Comparison, Judgement, agreed, printed_value
 
 PRIMARY = "primary"
 _DIRECTION = re.compile(r"\{([^{}|]*)\|([^{}|]*)\}")
 
 
-def finding(readings: Mapping[str, Judgement]) -> str:
-    """What decided a claim, as one clause, from its primary and its equal readings."""
+def finding(readings: Mapping[str, Judgement], brief: bool = False) -> str:
+    """What decided a claim, as one clause. A `brief` one keeps only what a citation needs."""
     primary = readings[PRIMARY]
     claim = primary.claim
     if not primary.comparisons:
         return claim.statistic
-    text = _clause(claim, primary.deciding, primary.comparisons[primary.deciding])
-    if len(primary.comparisons) > 1 and isinstance(primary.comparisons[primary.deciding], Estimate):
+    deciding = primary.comparisons[primary.deciding]
+    text = _clause(claim, primary.deciding, deciding)
+    if len(primary.comparisons) > 1 and isinstance(deciding, Estimate) and not brief:
         text += f" (the least favourable of {len(primary.comparisons)} comparisons)"
-    if reading := depends_on(readings):
-        other = _in_short(readings[reading], primary.deciding)
-        return f"{text}, but {other} with {reading}, which the paper also allows"
-    return text
+    if not (reading := depends_on(readings)):
+        return text
+    other = _in_short(readings[reading], primary.deciding)
+    other = re.sub(r" \([-+\d.]+ to [-+\d.]+\)", "", other) if brief else other
+    if agreed(readings[each] for each in (PRIMARY, *claim.equal_readings)) != INCONCLUSIVE:
+        return text if brief else f"{text}, and {other} with {reading}"
+    return f"{text}, but {other} with {reading}" + ", which the paper also allows" * (not brief)
 
 
 def depends_on(readings: Mapping[str, Judgement]) -> str:
@@ -94,10 +98,13 @@ def _clause(claim: Claim, name: str, evidence: Comparison, template: str = "") -
 def _in_short(other: Judgement, said: str) -> str:
     """An equal reading's result, without the words that the primary one has just used."""
     claim, name = other.claim, other.deciding
-    short = re.search(r"\{effect\}( \{[^{}|]*\|[^{}|]*\})?", claim.finding)
-    is_whole = short and (short[1] or not _DIRECTION.search(claim.finding))
-    template = short[0] if short and is_whole and name == said else ""
-    return _clause(claim, name, other.comparisons[name], template)
+    start = claim.finding.find("{effect}")
+    before, after = claim.finding[:start], claim.finding[start:]
+    if start < 0 or _DIRECTION.search(before) or (name != said and "{comparison}" in before):
+        return _clause(claim, name, other.comparisons[name])
+    if name == said:
+        after = after[: direction.end()] if (direction := _DIRECTION.search(after)) else "{effect}"
+    return _clause(claim, name, other.comparisons[name], after)
 
 
 def _reversed(estimate: Estimate, unit: str) -> Estimate:

@@ -130,6 +130,7 @@ class Ledger:
             **_record(claim, deciding),
             "comparison": primary.deciding if deciding else "",
             "bar": claim.bar if claim.rule in ("greater", "as-good", "agree") else None,
+            "brief": finding(self._deciding(claim.id), brief=True),
             "equal_readings": "; ".join(claim.equal_readings),
             "depends_on": depends_on(self._deciding(claim.id)),
         }
