@@ -24,7 +24,7 @@ def bootstrap_counts(X: Floats, seed: int) -> Integers:
     bits = np.ascontiguousarray(X, dtype=np.float32).view(np.uint32).astype(np.uint64)
     salts = np.random.default_rng(seed).integers(2**64, size=bits.shape[1], dtype=np.uint64)
     hashes = _scrambled(_scrambled(bits + salts).sum(axis=1))
-    return np.searchsorted(_AT_MOST, hashes / 2.0**64)
+    return np.asarray(np.searchsorted(_AT_MOST, hashes / 2.0**64))
 
 
 def _scrambled(words: Any) -> Any:
