@@ -37,7 +37,12 @@ def table(frame: pd.DataFrame, digits: int, caption: str, label: str) -> str:
             lines += [r"\addtocounter{table}{-1}\caption[]{Continued.}"]
         else:
             lines += [rf"\caption{{{for_latex(caption)}}}", rf"\label{{{label}}}"]
-        lines += [_SHRINK_TO_FIT + "{%", rf"\begin{{tabular}}{{{layout}}}", r"\toprule", head]
+        lines += [
+            r"\smallskip" + _SHRINK_TO_FIT + "{%",
+            rf"\begin{{tabular}}{{{layout}}}",
+            r"\toprule",
+            head,
+        ]
         lines += [r"\midrule", *map(_row, part), r"\bottomrule"]
         lines += [r"\end{tabular}}", rf"\end{{{floating}}}"]
     return "\n".join([*lines, ""])
