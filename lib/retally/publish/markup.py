@@ -66,8 +66,8 @@ class Prose(mistune.HTMLRenderer):
         return f'<h{level} id="{escape(anchor)}">{text}</h{level}>\n'
 
     def link(self, text: str, url: str, title: str | None = None) -> str:
-        # JupyterLab keeps a heading's capitals in its anchor, and pages do not.
-        return super().link(text, url.lower() if url.startswith("#") else url, title)
+        # JupyterLab keeps a heading's capitals and punctuation in its anchor, and pages do not.
+        return super().link(text, f"#{_slug(url)}" if url.startswith("#") else url, title)
 
     def block_math(self, text: str) -> str:
         return f'<div class="scroll">{convert(text, display="block")}</div>\n'

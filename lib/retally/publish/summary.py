@@ -27,8 +27,12 @@ def findings(run: Record, claims: Sequence[Row], count: int = 5) -> list[Finding
     ranked = (by_id[id_] for id_ in run["paper"].get("findings") or tested if id_ in by_id)
     settled = [claim for claim in ranked if claim["unsettled"] != "True"]
     return [
-        Finding(f"{outcome(c).capitalize()}: {c['gist']}.", as_sentence(c["finding"]), c)
-        for c in settled[:count]
+        Finding(
+            f"{outcome(claim).capitalize()}: {claim['gist']}.",
+            as_sentence(claim.get("brief") or claim["finding"]),
+            claim,
+        )
+        for claim in settled[:count]
     ]
 
 
