@@ -42,14 +42,19 @@ _LOAD_OPTIONS: _Options = _FILE_OPTIONS | {
 }
 _AUDIT_OPTIONS: _Options = {
     "rows": {"type": int, "metavar": "N", "help": "the size of the data set"},
+    "rows_column": {"metavar": "NAME", "help": "the column or row with each data set's size"},
     "folds": {"type": int, "metavar": "K", "help": "the stated number of folds"},
     "repeats": {"type": int, "metavar": "R", "help": "the stated number of repeats"},
     "test_share": {"type": float, "metavar": "F", "help": "the stated share held out; 1 if fixed"},
-    "column": {"action": "append", "metavar": "NAME", "help": "a column of accuracies"},
+    "positives": {"type": int, "metavar": "P", "help": "the positives among the test rows"},
+    "one_data_set": {"action": "store_true", "default": None, "help": "all cells share --rows"},
+    "column": {"action": "append", "metavar": "NAME", "help": "a column of scores"},
     "where": {"action": "append", "metavar": "NAME=VALUE", "help": "keep only such rows"},
     "multiplier": {"metavar": "NAME", "help": "a column of ensemble sizes, or 'columns'"},
     "decimals": {"type": int, "metavar": "D", "help": "the number of decimals printed"},
     "percent": {"action": "store_true", "default": None, "help": "the cells are percentages"},
+    "table": {"type": int, "metavar": "N", "help": "which table of a LaTeX file, from 1"},
+    "csv": {"metavar": "FILE", "help": "write each cell's result to this file"},
     **_FILE_OPTIONS,
 }
 
@@ -155,7 +160,7 @@ def make_parser() -> ArgumentParser:
     cite.add_argument("--reports", **folder, help="the reports to cite (default: reports)")
 
     audit = command("audit", _audit)
-    audit.add_argument("file", help="a grid of accuracies, or a table with one to a row")
+    audit.add_argument("file", help="a printed table: text, Markdown, LaTeX or a spreadsheet")
     _add(audit, _AUDIT_OPTIONS)
 
     data = command("data", _data)
@@ -262,7 +267,7 @@ def _cite(options: Namespace) -> bool:
 
 
 def _audit(options: Namespace) -> bool:
-    """test which test-set sizes fit a printed table of accuracies"""
+    """test whether a stated protocol can give a printed table of scores"""
     from retally.evidence.audit.command import audit_file
 
     print(audit_file(options.file, **_given(options, _AUDIT_OPTIONS)))

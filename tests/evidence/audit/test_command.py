@@ -106,7 +106,7 @@ def test_a_size_alone_states_no_protocol(tmp_path):
 def test_names_the_cells_that_the_protocol_cannot_give(tmp_path):
     text = "method,hits\nknn,85\nsvm,87\ntree,n/a\nnet,diverged\n"
     output = run(tmp_path, text, column=["hits"], rows=20, test_share=1)
-    assert "0.87 (row 3, column 'hits')" in output
+    assert "svm (row 3), hits 87: impossible" in output
     assert "Left out the text 'diverged'" in output
 
 

@@ -54,7 +54,7 @@ def test_finds_steps_that_shrink_with_the_ensemble(number, rows, size):
 def test_false_alarms_on_1000_honest_tables_stay_within_one_percent():
     rng = np.random.default_rng(0)
     outcomes = [audit(**honest_table(rng)).outcome for _ in range(1000)]
-    assert outcomes.count("incompatible") <= 10
+    assert outcomes.count("incompatible") + outcomes.count("impossible cells") <= 10
     # Never deciding would avoid false alarms too.
     assert outcomes.count("compatible") >= 400
 
@@ -110,14 +110,13 @@ def test_repeated_extreme_or_neighbouring_cells_are_no_evidence():
     assert not audit([0.6101, 0.6102, 0.7101, 0.7102, 0.8101, 0.8102]).lattices
 
 
-def test_a_shift_is_incompatible_but_one_misprint_is_not():
+def test_a_shift_is_incompatible_and_one_misprint_is_named():
     protocol, table = Protocol(300), planted(300)
     assert audit(table + 0.0011, protocol).misses_protocol
     table[3] += 0.0011
     found = audit(table, protocol)
     assert np.flatnonzero(found.unattainable).tolist() == [3]
-    assert found.outcome == "compatible"
-    assert "may be misprints" in describe(found)
+    assert (found.outcome, found.contradicts_protocol) == ("impossible cells", False)
 
 
 def test_digits_cut_off_are_compatible_and_named():
@@ -134,7 +133,6 @@ def test_cells_quoted_with_fewer_digits_are_not_taken_for_a_small_test_set():
 @pytest.mark.parametrize("table", [[0.8216], planted(1280, 4), planted(1280, 100, decimals=2), [1]])
 def test_says_when_it_cannot_tell(table):
     assert audit(table).outcome == audit(table, STATED).outcome == "cannot tell"
-    assert "too few cells or digits" in describe(audit(table, STATED))
 
 
 def test_one_cell_can_be_impossible():

@@ -1,163 +1,204 @@
-"""`retally audit FILE`: from a file to the audit's findings in words."""
+"""`retally audit FILE`: from a file to a result for each cell, and a summary in words."""
 
-import re
-import textwrap
+import csv as csv_module
 from collections.abc import Sequence
-from decimal import Decimal
+from contextlib import suppress
 from pathlib import Path
 
 from retally.errors import InputError
-from retally.evidence.audit.cells import LARGEST_MULTIPLIER, MOST_CELLS
-from retally.evidence.audit.findings import audit
+from retally.escape import for_spreadsheet
+from retally.evidence.audit import markup
+from retally.evidence.audit.cells import MOST_CELLS
+from retally.evidence.audit.data_sets import (
+    Part,
+    grouped,
+    kinds_of_sides,
+    labels_on,
+    size_names,
+    sizes_from,
+)
+from retally.evidence.audit.labels import plain
 from retally.evidence.audit.protocol import Protocol
-from retally.evidence.audit.reading import Row, Table, parse
-from retally.evidence.audit.wording import describe
+from retally.evidence.audit.reading import SPREAD, Row, Table
+from retally.evidence.audit.results import report
+from retally.evidence.audit.scores import Score, Side, find_scores, set_multipliers, set_values
 from retally.readers import files
 from retally.readers.account import quoted
 from retally.readers.formats import read_cells
 from retally.readers.options import Options
 
 MOST_BYTES = 5_000_000
-Places = list[tuple[Row, int]]
 
 
 def audit_file(
     file: str | Path,
     *,
     rows: int | None = None,
+    rows_column: str | None = None,
     folds: int | None = None,
     repeats: int | None = None,
     test_share: float | None = None,
+    positives: int | None = None,
+    one_data_set: bool | None = None,
     column: Sequence[str] | None = None,
     where: Sequence[str] | None = None,
     multiplier: str | None = None,
     decimals: int | None = None,
     percent: bool | None = None,
+    table: int | None = None,
+    csv: str | Path | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     separator: str | None = None,
 ) -> str:
-    """Audit a file's table of accuracies. The arguments are the command's options."""
-    protocol = _protocol(rows, folds, repeats, test_share)
-    options = Options.of(sheet=sheet, encoding=encoding, separator=separator)
-    table = _open(Path(file).expanduser(), options, column or ())
-    for condition in where or ():
-        table.keep(condition)
-    table.drop_summaries()
-    table.check_one_data_set()
-    asked = {position for name in column or () for position in table.find(name, "column")}
-    positions = sorted(asked) or table.accuracy_columns()
-    places = table.cells_in(positions)
-    values = _fractions(table, places, bool(percent), decimals)
-    found = audit(
-        [float(value) for value in values],
-        protocol,
-        multipliers=_multipliers(table, places, multiplier) if multiplier else None,
-        decimals=_decimals(table, values, stated=decimals is not None),
-    )
-    source = [f"{table.file}: accuracies from {_columns(table, positions)}."]
-    if unused := [j for j in table.positions if j not in positions]:
-        source.append(f"Not taken for accuracies: {_columns(table, unused)}.")
-    text = describe(found, [table.place(*place) for place in places], rows)
-    if protocol is None:
-        text += " To check a protocol, give --rows with --folds or --test-share."
-    paragraphs = [" ".join(source + table.notes), *text.split("\n\n")]
-    return "\n\n".join(textwrap.fill(each, 88, break_on_hyphens=False) for each in paragraphs)
-
-
-def _protocol(
-    rows: int | None, folds: int | None, repeats: int | None, test_share: float | None
-) -> Protocol | None:
-    """The stated protocol. A data set's size alone states none, so nothing is held against it."""
+    """Audit a file's table of scores. The arguments are the command's options."""
     is_stated = folds is not None or test_share is not None
-    if rows is None and is_stated:
-        raise InputError("A protocol needs the size of the data set: add --rows.")
+    _check_options(rows, rows_column, is_stated, repeats)
+    path = Path(file).expanduser()
+    options = Options.of(sheet=sheet, encoding=encoding, separator=separator)
+    printed = Table(path.name, _lines(path, options, table), column or ())
+    all_rows = printed.rows
+    for condition in where or ():
+        printed.keep(condition)
+    scores = find_scores(printed, column or (), rows_column)
+    set_values(printed, scores, bool(percent), decimals)
+    if multiplier:
+        set_multipliers(printed, scores, multiplier)
+
+    kinds = {} if one_data_set else kinds_of_sides(printed, scores)
+    naming = [side for side, kind in kinds.items() if kind == "data sets"]
+    unknown = [side for side, kind in kinds.items() if kind == "unknown"]
+    sizes: Sequence[int | None] = [rows] * len(scores)
+    if rows_column:
+        sizes = sizes_from(printed, all_rows, scores, rows_column)
+    elif rows and (naming or unknown):
+        sizes = _sizes_beside(printed, all_rows, scores, rows) or sizes
+        if naming and len(set(sizes)) == 1 and not one_data_set:
+            raise _several_data_sets(printed, scores, naming[0])
+    parts = _parts(scores, sizes, naming, unknown)
+
+    for part in parts:
+        if part.rows is not None:
+            protocol = Protocol(part.rows, folds, 1 if repeats is None else repeats, test_share)
+            part.protocol = protocol if is_stated or rows_column else None
+        if positives is not None:
+            _check_positives(positives, part.protocol, len(parts) == 1)
+        part.check(positives)
+    are_means = test_share and repeats is None and _are_means(scores)
+    for part in parts:
+        if rows_column and not is_stated and "test" not in plain(rows_column):
+            part.suspend(
+                "No protocol is stated, so each size was tried as a number of test rows. Add "
+                "--test-share (1 if that is right) or --folds."
+            )
+        if are_means:
+            part.suspend("The cells have spreads, so they may be means of runs. Give --repeats.")
+        for side in unknown if len(parts) == 1 and not rows_column and part.protocol else ():
+            if not part.is_one_data_set(side):
+                part.suspend(
+                    f"{quoted(labels_on(side, scores), most=3)} may be data sets of different "
+                    "sizes. If they are, give --rows-column; if not, add --one-data-set."
+                )
+    if csv is not None:
+        _write_csv(Path(csv).expanduser(), path, printed, scores)
+    return report(printed, parts)
+
+
+def _check_options(
+    rows: int | None, rows_column: str | None, is_stated: bool, repeats: int | None
+) -> None:
+    if rows is not None and rows_column:
+        raise InputError("Give either --rows or --rows-column, not both.")
+    if rows is None and not rows_column and is_stated:
+        raise InputError("A protocol needs the size of the data set: add --rows or --rows-column.")
     if repeats is not None and not is_stated:
         raise InputError("--repeats needs --folds or --test-share (1 if every row is tested).")
-    if rows is None:
-        return None
-    protocol = Protocol(rows, folds, 1 if repeats is None else repeats, test_share)
-    return protocol if is_stated else None
 
 
-def _open(path: Path, options: Options, named: Sequence[str]) -> Table:
+def _check_positives(positives: int, protocol: Protocol | None, is_alone: bool) -> None:
+    if protocol is None or not is_alone:
+        raise InputError("--positives needs one data set, with --folds or --test-share.")
+    if not 0 < positives < (tests := protocol.test_rows[0]):
+        raise InputError(f"--positives counts test rows: from 1 to {tests - 1:,}, not {positives}.")
+
+
+def _lines(path: Path, options: Options, table: int | None) -> list[list[str]]:
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
-    with files.reading(path):
-        size = path.stat().st_size
-        size = size if size > MOST_BYTES else len(files.unpack(path)[0])
-    lines = read_cells(path, options) if size <= MOST_BYTES else []
-    if size > MOST_BYTES or sum(map(bool, (c for line in lines for c in line))) > MOST_CELLS:
-        raise InputError(
-            f"{path.name} is too large to audit: the limits are {MOST_BYTES / 1e6:g} MB and "
-            f"{MOST_CELLS:,} cells. A few hundred accuracies tell as much."
-        )
-    return Table(path.name, lines, named)
-
-
-def _columns(table: Table, positions: Sequence[int]) -> str:
-    plural = "s" if len(positions) > 1 else ""
-    return f"column{plural} {quoted(map(table.name, positions), most=12)}"
-
-
-def _fractions(table: Table, places: Places, percent: bool, decimals: int | None) -> list[Decimal]:
-    """Each cell as a fraction, with as many decimals as that takes: four for 76.25%."""
-    if decimals is not None and not 0 <= decimals <= 20:
-        raise InputError(f"--decimals is from 0 to 20, not {decimals}.")
-    numbers = [row.numbers[position] for row, position in places]
-
-    def shown(i: int) -> str:
-        row, position = places[i]
-        return f"{quoted(row.cells[position])} ({table.place(row, position)})"
-
-    for i, number in enumerate(numbers):
-        if not 0 <= number.value <= 100:
-            raise InputError(
-                f"{table.file}: {shown(i)} is no accuracy. Correct it, or name the columns of "
-                "accuracies with --column."
-            )
-    bare = [i for i, number in enumerate(numbers) if not number.has_percent_sign]
-    large = [i for i in bare if numbers[i].value > 1]
-    small = [i for i in bare if 0 < numbers[i].value <= 1]
-    if large and small and not percent:
-        raise InputError(
-            f"{table.file}: {shown(large[0])} looks like a percentage and {shown(small[0])} like a "
-            "fraction. Correct one, choose columns with --column, or add --percent."
-        )
-    return [
-        (number.value if decimals is None else round(number.value, decimals)).scaleb(
-            -2 if percent or large or number.has_percent_sign else 0
-        )
-        for number in numbers
-    ]
-
-
-def _decimals(table: Table, values: Sequence[Decimal], stated: bool) -> list[int]:
-    written = [-int(value.as_tuple().exponent) for value in values]
-    needed = max(-int(value.normalize().as_tuple().exponent) for value in values)
-    # 0.76 in a column formatted as 0.7600 would otherwise look like a test set of 100.
-    if not stated and len(values) > 1 and needed < max(written):
-        table.notes.append(
-            "Every value ends in zero, which is taken for padding; --decimals overrides that."
-        )
-        written = [min(decimals, needed) for decimals in written]
-    return [max(decimals, 0) for decimals in written]
-
-
-def _multipliers(table: Table, places: Places, source: str) -> list[int]:
-    """Each cell's multiplier, from a column or, for 'columns', from the header above it."""
-    if source == "columns":
-        texts = [table.header.get(position, "") for _, position in places]
+    too_large = InputError(
+        f"{path.name} is too large to audit: the limits are {MOST_BYTES / 1e6:g} MB and "
+        f"{MOST_CELLS:,} cells. A few hundred accuracies tell as much."
+    )
+    if path.stat().st_size > MOST_BYTES:
+        raise too_large
+    content, suffix = files.unpack(path)
+    if len(content) > MOST_BYTES:
+        raise too_large
+    text = ""
+    with suppress(InputError):  # The readers say what is wrong, if it is no workbook.
+        text = files.decode(path.name, content, options)[0]
+    text = "" if files.is_binary(text) else text
+    if text and (suffix == ".tex" or options.separator == "&" or markup.is_latex(text)):
+        lines = markup.latex_rows(path.name, text, table)
+    elif table is not None:
+        raise InputError(f"--table chooses among LaTeX tables, and {path.name} has none.")
     else:
-        position = table.find(source, "multiplier")[0]
-        texts = [row.cells.get(position, "") for row, _ in places]
-    multipliers = []
-    for text, place in zip(texts, places, strict=True):
-        number = parse(re.sub(r"^[^\d.,-]*| [^\W\d]+$", "", text))  # Also "M = 4" and "4 networks".
-        if number is None or not number.is_whole or not 1 <= number.value <= LARGEST_MULTIPLIER:
-            raise InputError(
-                f"{table.file}: the multiplier for {table.place(*place)} must be a whole number "
-                f"from 1 to {LARGEST_MULTIPLIER:,}, not {quoted(text)}."
-            )
-        multipliers.append(int(number.value))
-    return multipliers
+        pasted = markup.pasted_rows(text) if options.separator in (None, " ") else None
+        lines = pasted or read_cells(path, options)
+    if sum(bool(cell) for line in lines for cell in line) > MOST_CELLS:
+        raise too_large
+    return lines
+
+
+def _sizes_beside(table: Table, rows: Sequence[Row], scores: list[Score], stated: int) -> list[int]:
+    """The table's own sizes, if the stated one is only one of them."""
+    for name in size_names(table, rows):
+        with suppress(InputError):
+            if stated in (sizes := sizes_from(table, rows, scores, name)) and len(set(sizes)) > 1:
+                table.notes.append(
+                    f"Took each size from {name!r}, as {stated:,} is only one of them."
+                )
+                return sizes
+    return []
+
+
+def _several_data_sets(table: Table, scores: list[Score], side: Side) -> InputError:
+    one = f"--where '{table.name(side[1])}=VALUE', " if side[0] == "column" else ""
+    one = "--column NAME, " if side[0] == "header" else one
+    return InputError(
+        f"{table.file} covers several data sets ({quoted(labels_on(side, scores))}), and --rows "
+        f"gives one size. Use {one}--rows-column with a column of sizes, or --one-data-set if all "
+        "have that size."
+    )
+
+
+def _parts(
+    scores: list[Score], sizes: Sequence[int | None], naming: list[Side], unknown: list[Side]
+) -> list[Part]:
+    """One part for each size and name of a data set."""
+    size_of = dict(zip(scores, sizes, strict=True))
+    groups = grouped(scores, lambda s: (size_of[s], *(plain(s.labels[side]) for side in naming)))
+    parts = []
+    for own in groups.values():
+        names = (labels_on(side, own) for side in naming or unknown)
+        name = " ".join(each[0] for each in names if len(each) == 1)
+        parts.append(Part(name or own[0].row_name, own, size_of[own[0]]))
+    return parts
+
+
+def _are_means(scores: Sequence[Score]) -> bool:
+    """Whether most accuracies have a spread, and miss the lattice of a single run too."""
+    own = [score for score in scores if score.measure == "accuracy"]
+    spreads = sum(bool(SPREAD.search(score.row.cells[score.position])) for score in own)
+    return 2 * spreads > len(own) and 3 * sum(s.result == "impossible" for s in own) > len(own)
+
+
+def _write_csv(target: Path, source: Path, table: Table, scores: Sequence[Score]) -> None:
+    if target.exists() and target.samefile(source):
+        raise InputError(f"--csv would overwrite {source.name}. Give it another name.")
+    with files.reading(target, "written"), target.open("w", encoding="utf-8", newline="") as file:
+        writer = csv_module.writer(file)
+        writer.writerow(["row", "column", "value", "result", "reason"])
+        for score in scores:
+            names = map(for_spreadsheet, (score.row_name, table.name(score.position)))
+            writer.writerow([*names, score.number.value, score.result, score.reason])

@@ -7,10 +7,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from retally.evidence.audit.cells import Cells, Floats
-from retally.evidence.audit.lattice import MOST_STRAYS, Lattice, reach, residuals, search
+from retally.evidence.audit.lattice import (
+    MOST_STRAYS,
+    Lattice,
+    on_lattice,
+    reach,
+    residuals,
+    search,
+)
 from retally.evidence.audit.protocol import Protocol
 
-Outcome = Literal["incompatible", "compatible", "lattice", "no lattice", "cannot tell"]
+Outcome = Literal[
+    "incompatible", "impossible cells", "compatible", "lattice", "no lattice", "cannot tell"
+]
 
 # With no protocol to go by, a table that could not reveal a test set of this size tells nothing.
 SMALL_TEST_SET = 100
@@ -45,6 +54,14 @@ class Audit:
         return self.lattices[0] if self.lattices else None
 
     @property
+    def off_lattice(self) -> NDArray[np.bool_]:
+        """The cells that the best lattice leaves out; none if no lattice fits."""
+        if (best := self.lattice) is None:
+            return np.zeros(len(self.cells), dtype=bool)
+        cells = self.cells if best.multiplied else self.cells.without_multipliers()
+        return ~on_lattice(cells, best.size, best.offset)
+
+    @property
     def misses_protocol(self) -> bool:
         """Whether more values are out of the protocol's range than misprints would explain."""
         missed = len(self.cells[self.unattainable].distinct())
@@ -57,23 +74,36 @@ class Audit:
 
     @property
     def outcome(self) -> Outcome:
-        """The finding in a word or two; the first two need a protocol."""
+        """The finding in a word or two; the first three need a protocol."""
         if self.protocol is None:
             if self.lattices:
                 return "lattice"
             return "no lattice" if self.reach >= SMALL_TEST_SET else "cannot tell"
         if self.contradicts_protocol:
             return "incompatible"
-        could_fail = self.reach >= self.protocol.test_rows[0] or self._could_miss(self.protocol)
+        if self.unattainable.any():
+            return "impossible cells"
+        could_fail = self.reach >= self.protocol.test_rows[0] or self._could_miss
         return "compatible" if could_fail else "cannot tell"
 
-    def _could_miss(self, protocol: Protocol) -> bool:
+    @property
+    def chance_of_fit(self) -> float:
+        """About how often the stated protocol can give a cell with other last digits."""
+        missed = self._missed_with_other_digits()
+        return 1 - float(missed.mean()) if missed.size else 1.0
+
+    @property
+    def _could_miss(self) -> bool:
         """Whether tables like this one, with other last digits, would mostly have missed."""
+        missed = self._missed_with_other_digits()
+        return bool(np.mean(missed.sum(axis=1) > MOST_STRAYS * missed.shape[1]) >= 0.9)
+
+    def _missed_with_other_digits(self) -> NDArray[np.bool_]:
+        assert self.protocol is not None
         cells = self.cells.distinct()[:100]
         shifts = np.random.default_rng(0).integers(-50, 50, (40, len(cells)))
         moved = (np.clip(cells.values + shift * cells.units, 0, 1) for shift in shifts)
-        missed = [np.sum(~protocol.can_give(replace(cells, values=values))) for values in moved]
-        return bool(np.mean(np.greater(missed, MOST_STRAYS * len(cells))) >= 0.9)
+        return np.array([~self.protocol.can_give(replace(cells, values=each)) for each in moved])
 
     def residuals(self, size: int | None = None, offset: float = 0.0) -> Floats:
         """Each cell's signed distance to the nearest `offset + k / size`, in steps (-0.5 to 0.5).

@@ -96,7 +96,7 @@ def search(cells: Cells, stated_step: float = 0.0) -> list[Lattice]:
                 evidence = _log10_evidence(distinct, size, offset, shifted, stated_step)
                 log10_chance = math.log10(trials) - evidence
                 if log10_chance < math.log10(SIGNIFICANT):
-                    fitted = int(_on_lattice(form, size, offset).sum())
+                    fitted = int(on_lattice(form, size, offset).sum())
                     multiplied = form is cells
                     found.append(Lattice(size, multiplied, offset, offsets, fitted, log10_chance))
     kept: list[Lattice] = []
@@ -113,7 +113,7 @@ def smallest_fit(cells: Cells) -> int | None:
     distinct = cells.without_multipliers().distinct()
     sizes = _sizes(distinct) if len(distinct) else np.arange(0)
     for position in range(len(distinct)):
-        sizes = sizes[_on_lattice(distinct[position : position + 1], sizes, 0)]
+        sizes = sizes[on_lattice(distinct[position : position + 1], sizes, 0)]
         if not sizes.size:
             break
     return int(sizes[0]) if sizes.size else None
@@ -141,7 +141,7 @@ def _sizes(cells: Cells) -> Integers:
     return np.arange(2, min(round(largest), LARGEST_SIZE) + 1)
 
 
-def _on_lattice(cells: Cells, size: int | Integers, offset: float) -> NDArray[np.bool_]:
+def on_lattice(cells: Cells, size: int | Integers, offset: float) -> NDArray[np.bool_]:
     distance = np.abs(residuals(cells.values, size * cells.multipliers, offset))
     return distance <= cells.units * (0.5 + TIE)
 
@@ -155,7 +155,7 @@ def _screen(cells: Cells, sizes: Integers, shifted: bool, stated_step: float) ->
         passed = [sizes[:0]]
         for start in range(0, len(sizes), BLOCK // most_arcs):
             block = sizes[start : start + BLOCK // most_arcs, None]
-            misses = _sweep(some, block)[0] if shifted else (~_on_lattice(some, block, 0)).sum(1)
+            misses = _sweep(some, block)[0] if shifted else (~on_lattice(some, block, 0)).sum(1)
             shares = block * (some.multipliers * np.maximum(some.units, stated_step))
             expected = np.maximum(1 - shares, 0).sum(axis=1)
             passed.append(block[(misses <= strays * expected) & (expected > 0), 0])
@@ -225,7 +225,7 @@ def _log10_evidence(
     grain = np.gcd(sizes, 10**cells.decimals)
     printable = sizes + grain if shifted else (sizes // (2 * grain) * 2 + 1) * grain
     shares = np.minimum(np.maximum(printable * cells.units, sizes * stated_step), 1)
-    hit = _on_lattice(cells, size, offset)
+    hit = on_lattice(cells, size, offset)
     if not hit.any() or np.sum(~hit) > MOST_STRAYS * np.sum(1 - shares):
         return -math.inf
     # Two neighbouring values can round from one point of the lattice; it counts once.

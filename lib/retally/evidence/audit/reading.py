@@ -1,26 +1,28 @@
-"""Find the accuracies in a table as someone typed or saved it: a grid, or one on each row."""
+"""A table as someone typed or saved it: its header, its labels and its numbers."""
 
 import re
 import statistics
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import pairwise
 
 from retally.errors import InputError
+from retally.evidence.audit.labels import CAPTION, measure_of, plain
 from retally.readers.account import quoted
-from retally.readers.grid import caseless, tidy
+from retally.readers.grid import tidy
 from retally.readers.header import Head
-from retally.readers.layout import SUMMARY
 from retally.readers.numbers import GAPS_AMONG_NUMBERS, parse_number
 from retally.readers.options import Expected
 from retally.suggest import suggestion
 
-# A per cent sign, a spread or a footnote may follow an accuracy.
-_TAIL = re.compile(r"(?<=[\d.,])[^\w.,/:-]*?(?:(?:±|\+/?-|\\pm|\(|\[).*|[a-z]?)$", re.ASCII)
-_MARKUP = re.compile(r"\\(?:textbf|mathbf|bf|underline|emph)|\\(?=%)|[${}*'\"]|^=|\\\\.*")
-_ACCURACY = re.compile(r"accura|(?<![a-z])acc(?![a-z])")
-_SPREAD = re.compile(r"(?<![a-z])(?:std|stdev|sd|se|stderr|deviation|variance|ci|rank)(?![a-z])")
-_DATA_SET = re.compile(r"data[ _-]?sets?|data|corpus")
+SPREAD = re.compile(r"±|\+/?-|\\pm|\(|\[")
+# A per cent sign, a spread or a footnote may follow a score.
+_TAIL = re.compile(rf"(?<=[\d.,])[^\w.,/:-]*?(?:(?:{SPREAD.pattern}).*|[a-z]?)$", re.ASCII)
+_MARKUP = re.compile(
+    r"\\(?:textbf|mathbf|bf|underline|emph)|\\(?=%)|<sup>.*?</sup>|</?[a-z]+>|[${}*'\"`†‡•¹²³⁰⁴-⁹]"
+    r"|^=|\\\\.*|\\d?dag(?:ger)?"
+)
 
 
 @dataclass(frozen=True)
@@ -41,14 +43,16 @@ class Number:
 
 def parse(cell: str) -> Number | None:
     """The number that a cell such as '0.7625', '76,25 %' or '76.25* ± 1.2' opens with."""
-    bare = _MARKUP.sub("", caseless(cell.replace("·", "."))).strip(" _")
+    bare = plain(_MARKUP.sub("", cell.replace("·", ".")))
+    if SPREAD.match(bare):
+        return None
     number = parse_number(digits := _TAIL.sub("", bare))
     if not number or number.unit or re.search(r"e[+-]?\d{3}|\d{61}|\d ", digits):
         return None
     # No accuracy reaches a thousand, so a comma is a decimal mark.
-    if not (plain := number.by_mark.get("," if "," in digits else ".")):
+    if not (written := number.by_mark.get("," if "," in digits else ".")):
         return None
-    value = Decimal(plain)
+    value = Decimal(written)
     if len(value.as_tuple().digits) > 12:
         # A spreadsheet's 74.33999999999999 was typed as 74.34.
         value = Decimal(f"{float(value):.12g}")
@@ -64,6 +68,10 @@ class Row:
     numbers: dict[int, Number]
 
     @property
+    def label(self) -> str:
+        return self.cells[min(self.cells)]
+
+    @property
     def has_fraction(self) -> bool:
         return not all(number.is_whole for number in self.numbers.values())
 
@@ -76,44 +84,66 @@ class Table:
         self.notes: list[str] = []
         rows = []
         for line, raw in enumerate(lines, 1):
-            if cells := {j: text for j, cell in enumerate(raw) if (text := tidy(cell))}:
+            cells = {j: text for j, cell in enumerate(raw) if (text := tidy(cell))}
+            if (whole := " ".join(cells.values())).strip("-=:+ ") and not CAPTION.match(whole):
                 numbers = {j: number for j, cell in cells.items() if (number := parse(cell))}
                 rows.append(Row(line, cells, numbers))
         if not any(row.numbers for row in rows):
             raise InputError(f"{file} holds no numbers. If it should, set the option separator.")
-        header, start = _find_header(rows, named)
-        self.header = header.cells if header else {}
-        self.rows = [row for row in rows[start:] if row.cells != self.header]
-        self.positions = sorted({j for row in self.rows for j in row.cells} | set(self.header))
-        if header and any(max(row.numbers, default=0) > max(header.cells) for row in self.rows):
-            self._check_width(header)
+        top, start = _find_header(rows, named)
+        self.headers = [dict(row.cells) for row in rows[top:start]]
+        self.rows = [row for row in rows[start:] if row.cells not in self.headers]
+        self.positions = sorted({j for row in rows[top:] for j in row.cells})
+        last = max((max(header) for header in self.headers), default=self.positions[-1])
+        if any(max(row.numbers, default=0) > last for row in self.rows):
+            self._check_width(last, rows[start - 1].line)
+        self._fill_spans()
 
-    def _check_width(self, header: Row) -> None:
+    def _check_width(self, last: int, header_line: int) -> None:
         """Deal with numbers to the right of the last name."""
-        last = max(header.cells)
         ends = {row.line: max(row.cells) for row in self.rows if row.numbers}
         longer = [line for line, end in ends.items() if end > last]
         has_fractions = any(row.has_fraction for row in self.rows if row.line == longer[0])
-        if has_fractions and set(ends.values()) == {last + 1} and 0 in header.cells:
+        if has_fractions and set(ends.values()) == {last + 1} and 0 in self.headers[-1]:
             # R, and people who type a grid, leave out the corner above the rows' labels.
-            self.header = {j + 1: name for j, name in header.cells.items()}
-            self.positions = sorted({*self.positions, *self.header})
+            self.headers = [{j + 1: name for j, name in each.items()} for each in self.headers]
+            self.positions = sorted({*self.positions, *self.headers[-1]})
         else:
             raise InputError(
                 f"{self.file}, row {longer[0]} has more fields than the header in row "
-                f"{header.line}. Name every column, and quote a number that has a decimal comma."
+                f"{header_line}. Name every column, and quote a number that has a decimal comma."
             )
+
+    def _fill_spans(self) -> None:
+        """Copy a merged cell's text: to the right in the header, and down among the labels."""
+        for header in self.headers[:-1]:
+            for left, j in pairwise(self.positions):
+                if left in header and left != self.positions[0]:
+                    header.setdefault(j, header[left])
+        for above, row in pairwise(row for row in self.rows if row.numbers):
+            first = min(row.cells)
+            if first not in row.numbers and row.cells[first] not in GAPS_AMONG_NUMBERS:
+                row.cells.update({j: cell for j, cell in above.cells.items() if j < first})
+
+    def parts(self, position: int) -> list[str]:
+        """What each row of the header says of a column."""
+        return [header.get(position, "").strip("*") for header in self.headers]
 
     def name(self, position: int) -> str:
         """A column's name, or its position from 1 if it has none."""
-        return self.header.get(position, str(position + 1))
+        return " ".join(dict.fromkeys(filter(None, self.parts(position)))) or str(position + 1)
 
     def place(self, row: Row, position: int) -> str:
         return f"row {row.line}, column {quoted(self.name(position))}"
 
+    def named(self, name: str) -> list[int]:
+        """The positions of the columns that have this name, in any case, or stand under it."""
+        names = {j: map(plain, [self.name(j), *self.parts(j)]) for j in self.positions}
+        return [j for j, own in names.items() if plain(name) in own]
+
     def find(self, name: str, option: str) -> list[int]:
-        """The positions of the columns with this name, in any case."""
-        if found := [j for j in self.positions if caseless(self.name(j)) == caseless(name)]:
+        """The same, for an option that must name some."""
+        if found := self.named(name):
             return found
         advice = suggestion(name, map(self.name, self.positions))
         raise InputError(f"{self.file} has no column {name!r} for --{option}. {advice}")
@@ -125,55 +155,13 @@ class Table:
             raise InputError(f"--where takes NAME=VALUE, not {condition!r}.")
         position = self.find(name, "where")[0]
         values = [row.cells.get(position, "") for row in self.rows]
-        self.rows = [
-            r for r, v in zip(self.rows, values, strict=True) if caseless(v) == caseless(wanted)
-        ]
+        self.rows = [r for r, v in zip(self.rows, values, strict=True) if plain(v) == plain(wanted)]
         if not self.rows:
             advice = suggestion(wanted, values)
             raise InputError(f"{self.file} has no row with {name} = {wanted!r}. {advice}")
 
-    def drop_summaries(self) -> None:
-        """Leave out rows of means or totals, which lie on a finer lattice than their parts."""
-        labels = {row.line: next(iter(row.cells.values())) for row in self.rows}
-        summaries = {
-            line: text for line, text in labels.items() if SUMMARY.fullmatch(caseless(text))
-        }
-        if summaries and len(summaries) < len(self.rows):
-            self.rows = [row for row in self.rows if row.line not in summaries]
-            self.notes.append(f"Left out the summary rows {quoted(summaries.values())}.")
-
-    def check_one_data_set(self) -> None:
-        for position, name in self.header.items():
-            names = {caseless(row.cells.get(position, "")) for row in self.rows if row.numbers}
-            if len(names - {""}) > 1 and _DATA_SET.fullmatch(caseless(name)):
-                raise InputError(
-                    f"{self.file} covers several data sets ({quoted(sorted(names))}), each with a "
-                    f"lattice of its own. Choose one with --where '{name}=VALUE'."
-                )
-
-    def accuracy_columns(self) -> list[int]:
-        """The column that is named as accuracies, else those of a grid's body."""
-        numbers = {j: [r.numbers[j] for r in self.rows if j in r.numbers] for j in self.positions}
-        usual = _usual_digits(number for column in numbers.values() for number in column)
-        names = {j: caseless(self.name(j)) for j in self.positions if numbers[j]}
-        names = {j: name for j, name in names.items() if not _SPREAD.search(name)}
-        named = [j for j, name in names.items() if _ACCURACY.search(name)]
-        # A grid may have the word in its corner, above the rows' labels.
-        if named == self.positions[:1] and usual and _is_axis(numbers[named[0]], usual):
-            named = []
-        if len(named) > 1:
-            raise InputError(
-                f"{self.file} has several columns of accuracies ({quoted(map(self.name, named))}). "
-                "Choose those from the same test rows with --column."
-            )
-        body = [j for j in names if not _is_axis(numbers[j], usual)]
-        chosen = named or [j for j in body if not SUMMARY.fullmatch(names[j])] or body
-        if not chosen:
-            raise InputError(
-                f"{self.file} has no column of numbers with decimals. Name the accuracies with "
-                "--column, or set the option separator."
-            )
-        return chosen
+    def numbers_in(self, position: int) -> list[Number]:
+        return [row.numbers[position] for row in self.rows if position in row.numbers]
 
     def cells_in(self, positions: Sequence[int]) -> list[tuple[Row, int]]:
         """Where the numbers of these columns are. A mistyped number is an error."""
@@ -183,7 +171,7 @@ class Table:
                 cell = row.cells[position]
                 if position in row.numbers:
                     found.append((row, position))
-                elif re.match(r"[^\w#]*\d|[OoIl][.,]\d", cell):
+                elif re.match(r"[^\w#]*\d|[OoIl][.,]\d", cell) and not SPREAD.match(cell):
                     raise InputError(
                         f"{self.file}, {self.place(row, position)}: {quoted(cell)} is not a "
                         "number. Correct it or empty the cell."
@@ -197,32 +185,60 @@ class Table:
         return found
 
 
-def _usual_digits(numbers: Iterable[Number]) -> int:
+def usual_digits(numbers: Iterable[Number]) -> int:
+    """How many significant digits the numbers with decimals mostly have."""
     digits = [number.significant_digits for number in numbers if not number.is_whole]
     return statistics.median_high(digits) if digits else 0
 
 
-def _is_axis(numbers: Collection[Number], usual_digits: int) -> bool:
+def is_axis(numbers: Collection[Number], usual: int) -> bool:
     """Whether these are settings such as 50 or 0.01, which are rounder than a table's results."""
     # A lone result may be round by chance.
-    fewer_than = min(max(usual_digits, 1), 3) if len(numbers) > 1 else 1
+    fewer_than = min(max(usual, 1), 3) if len(numbers) > 1 else 1
     return all(number.significant_digits < fewer_than for number in numbers)
 
 
-def _find_header(rows: list[Row], named: Sequence[str]) -> tuple[Row | None, int]:
-    """The header, if there is one, and the position of the first row below it."""
+def _find_header(rows: list[Row], named: Sequence[str]) -> tuple[int, int]:
+    """The positions of the header's first row and of the first row below it; equal if none."""
     # The readers see the first rows, down to the last with a number, and each number bare.
     last = max(i for i, row in enumerate(rows[:200]) if row.numbers or not i)
     cells = {
         row.line: row.cells | {j: str(number.value) for j, number in row.numbers.items()}
         for row in rows[: last + 1]
     }
-    words = (caseless(cell) for row in cells.values() for cell in row.values())
-    head = Head(
-        cells, Expected(frozenset([*map(caseless, named), *filter(_ACCURACY.search, words)]))
-    )
-    at = list(cells).index(line := head.header() or head.first_data())
+    wordy = (r for r in rows[:last] if not r.numbers or (r is rows[0] and not r.has_fraction))
+    words = (cell for row in wordy for cell in row.cells.values())
+    short = (word for word in words if word.count(" ") < 3 and measure_of(word) == "accuracy")
+    head = Head(cells, Expected(frozenset(map(plain, [*named, *short]))))
+    top = list(cells).index(line := head.header() or head.first_data())
     # A grid's header may be nothing but settings.
-    below = _usual_digits(n for row in rows[at + 1 :] for n in row.numbers.values())
-    is_axis = len(rows[at].cells) > 2 and _is_axis(rows[at].numbers.values(), below)
-    return (rows[at], at + 1) if is_axis or line == head.header() else (None, at)
+    usual = usual_digits(n for row in rows[top + 1 :] for n in row.numbers.values())
+    are_settings = len(rows[top].cells) > 2 and is_axis(rows[top].numbers.values(), usual)
+    if line != head.header() and not are_settings:
+        return top, top
+    start = top + 1
+    while start < last and _is_subheader(rows[start], rows[start - 1], rows[last], usual):
+        start += 1
+    while top and _names_groups(rows[top - 1], rows[top]):
+        top -= 1
+    return top, start
+
+
+def _is_subheader(row: Row, above: Row, data: Row, usual: int) -> bool:
+    """Whether a row below the header names its columns further, as the measures under a method."""
+    if len(row.cells) < 2 or not GAPS_AMONG_NUMBERS.isdisjoint(row.cells.values()):
+        return False
+    corner = min(data.cells)
+    has_no_label = row.cells.get(corner) in (None, above.cells.get(corner))
+    if row.numbers:
+        return has_no_label and corner not in data.numbers and is_axis(row.numbers.values(), usual)
+    return has_no_label or len(set(above.cells.values())) < len(data.cells)
+
+
+def _names_groups(row: Row, below: Row) -> bool:
+    """Whether a row above the header gives one name to several columns, as no title does."""
+    if row.has_fraction or row.line + 1 < below.line or max(row.cells) > max(below.cells):
+        return False
+    spans_blanks = len(row.cells) <= max(row.cells)
+    has_twins = any(len(set(each.cells.values())) < len(each.cells) for each in (row, below))
+    return spans_blanks or (has_twins and len(row.cells) > 1)

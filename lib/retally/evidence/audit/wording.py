@@ -1,10 +1,7 @@
 """An audit in words. They say what was computed, and never why a table is as it is."""
 
 import math
-from collections.abc import Sequence
 from fractions import Fraction
-
-import numpy as np
 
 from retally.evidence.audit.findings import Audit
 from retally.evidence.audit.lattice import SIGNIFICANT, Lattice, smallest_fit
@@ -15,11 +12,8 @@ UNEXPLAINED = "its cause is unknown, and the authors were not contacted"
 """Stands in every sentence that gives an offset, so that none is quoted without it."""
 
 
-def describe(found: Audit, places: Sequence[str] | None = None, rows: int | None = None) -> str:
-    """Paragraphs on the cells, the lattice and the protocol.
-
-    `places` says where each cell is, and `rows` is the size of the data set.
-    """
+def describe(found: Audit, rows: int | None = None) -> str:
+    """Paragraphs on the cells, the lattice and the protocol. `rows` is the data set's size."""
     cells = found.cells
     fewest, most = cells.decimals.min(), cells.decimals.max()
     decimals = f"{most}" if fewest == most else f"{fewest} to {most}"
@@ -33,8 +27,7 @@ def describe(found: Audit, places: Sequence[str] | None = None, rows: int | None
         times = f"exactly {ratio}" if ratio.denominator <= 10 else f"about {float(ratio):.3g}"
         paragraphs[-1] += f" {found.lattice.size:,} is {times} times the {rows:,} rows."
     if found.protocol is not None:
-        paragraphs.append(f"Stated protocol: {_protocol(found, found.protocol, places)}")
-    paragraphs.append(f"Result: {_result(found)}")
+        paragraphs.append(f"Stated protocol: {_protocol(found, found.protocol)}")
     return "\n\n".join(paragraphs)
 
 
@@ -92,21 +85,11 @@ def _no_fit(found: Audit) -> str:
     return text
 
 
-def _protocol(found: Audit, protocol: Protocol, places: Sequence[str] | None) -> str:
-    text = f"{protocol}, or {protocol.size:,} test predictions a cell."
-    missed = np.flatnonzero(found.unattainable)
-    if missed.size:
-        listed = [
-            f"{found.cells.values[cell]:g}" + (f" ({places[cell]})" if places else "")
-            for cell in missed[:MOST_LISTED]
-        ]
-        more = f" and {missed.size - MOST_LISTED:,} more" if missed.size > MOST_LISTED else ""
-        text += (
-            f" It cannot give {missed.size:,} of the cells, whether rounded or cut off: "
-            f"{', '.join(listed)}{more}."
-        )
-        if not found.misses_protocol:
-            text += " So few may be misprints, and do not decide the result."
+def _protocol(found: Audit, protocol: Protocol) -> str:
+    sizes = " or ".join(f"{rows * protocol.repeats:,}" for rows in protocol.test_rows)
+    text = f"{protocol}, which is {sizes} test predictions a cell."
+    if missed := found.unattainable.sum():
+        text += f" It cannot give {missed:,} of the cells, whether rounded or cut off."
     else:
         text += " It can give each cell, taken alone."
     if found.coarser is not None:
@@ -121,18 +104,8 @@ def _protocol(found: Audit, protocol: Protocol, places: Sequence[str] | None) ->
     return text
 
 
-def _result(found: Audit) -> str:
-    match found.outcome:
-        case "incompatible":
-            return (
-                "not compatible with the stated protocol, if all cells are accuracies on that "
-                "data set. The audit does not show why, or that the values are wrong."
-            )
-        case "compatible":
-            return "compatible with the stated protocol. That does not show that it was used."
-        case "cannot tell":
-            return "too few cells or digits to tell."
-        case "lattice":
-            return "the cells lie on a lattice."
-        case "no lattice":
-            return "no lattice within reach; a finer one cannot be seen at this precision."
+def in_brief(found: Audit) -> str:
+    """A clause on the lattice that stands out, for a list of data sets; empty if none does."""
+    if not (fit := found.coarser if found.protocol else found.lattice):
+        return ""
+    return f"{fit.fitted:,} cells lie on steps of 1/{fit.size} (chance {_chance(fit)})"
