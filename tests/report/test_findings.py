@@ -41,7 +41,7 @@ def test_a_ratio_below_one_is_turned_round(ratio, text):
 def test_an_equal_reading_is_named_only_where_it_says_otherwise():
     equal = {"shallow trees": {"one": GAIN}, "deep trees": {"one": LOSS}}
     assert said(ACCURACY, {"one": LOSS}, equal).endswith(
-        "than one, but 3.4 points (2.0 to 4.8) more with shallow trees, which the paper also allows"
+        "than one, or 3.4 points (2.0 to 4.8) more with shallow trees, which the paper also allows"
     )
 
 

@@ -24,7 +24,7 @@ _STUDIES = {
 _OUTCOMES = {
     "supported": "supported {}",
     "contradicted": "contradicted {}",
-    "negligible": "found {} negligible",
+    "negligible": "found {} negligible at best",
     "inconclusive": "was inconclusive on {}",
     "not testable": "found {} not testable",
 }

@@ -30,9 +30,9 @@ def finding(readings: Mapping[str, Judgement], brief: bool = False) -> str:
         return text
     other = _in_short(readings[reading], primary.deciding)
     other = re.sub(r" \([-+\d.]+ to [-+\d.]+\)", "", other) if brief else other
-    if agreed(readings[each] for each in (PRIMARY, *claim.equal_readings)) != INCONCLUSIVE:
-        return text if brief else f"{text}, and {other} with {reading}"
-    return f"{text}, but {other} with {reading}" + ", which the paper also allows" * (not brief)
+    if brief and agreed(readings[r] for r in (PRIMARY, *claim.equal_readings)) != INCONCLUSIVE:
+        return text
+    return f"{text}, or {other} with {reading}" + ", which the paper also allows" * (not brief)
 
 
 def depends_on(readings: Mapping[str, Judgement]) -> str:

@@ -24,10 +24,9 @@ def as_check(found: Audit, name: str = "the table") -> Check:
     """Whether the stated protocol can have made the table."""
     detail = f"{name} has no coarser steps"
     if fit := found.coarser:
-        offset = f", offset by {_offset(fit)}" if fit.offset else ""
         detail = (
-            f"{fit.fitted} of {len(found.cells)} values in {name} lie on coarser steps of "
-            f"{_step(fit)}{offset}"
+            f"{fit.fitted} of {len(found.cells)} accuracies in {name} move in steps of "
+            f"{_step(fit)}, too coarse for that protocol (cause unknown; authors not contacted)"
         )
     return Check(not found.contradicts_protocol, detail)
 
