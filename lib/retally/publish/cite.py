@@ -40,7 +40,7 @@ def cite(
     bib: Path | None = None,
 ) -> str:
     """A paragraph for each claim, as "text", "markdown" or "latex", and then the references."""
-    site, paragraphs = address(url), []
+    site, paragraphs = address(reports, url), []
     works: dict[str, Record] = {}
     for folder, claim in _find(reports, claim_ids):
         run = record.read_record(folder)
@@ -93,10 +93,10 @@ def provenance(run: Record, claim: Row) -> str:
     return " ".join(notes)
 
 
-def address(url: str | None = None) -> str:
-    """Where the folder of reports is hosted, ending in "/": `url`, or that in CITATION.cff."""
+def address(reports: Path, url: str | None = None) -> str:
+    """Where `reports` is hosted, ending in "/". CITATION.cff speaks for the compendium's own."""
     file = paths.root() / "CITATION.cff"
-    if url is None and file.is_file():
+    if url is None and file.is_file() and reports.resolve() == paths.reports().resolve():
         try:
             url = yaml.safe_load(file.read_bytes()).get("url")
         except (yaml.YAMLError, AttributeError):

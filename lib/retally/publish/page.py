@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,11 @@ def write_page(folder: Path, reports: Path) -> None:
     files, claims = run["files"], seeds.claims_with_seeds(folder, reports)
     if _reword(folder, run, claims):
         files[record.NOTEBOOK] = checksums.of_output(folder / record.NOTEBOOK)
-    overwrite(folder / record.PAGE, render_page(folder, run, claims), files.get(record.PAGE))
+    address = ""
+    with suppress(InputError):  # a faulty address must not cost a finished run; `cite` names it
+        address = cite.address(reports)
+    page = render_page(folder, run, claims, address)
+    overwrite(folder / record.PAGE, page, files.get(record.PAGE))
     files[record.PAGE] = checksums.of_output(folder / record.PAGE)
     run["presentation"] = record.presentation(run)
     overwrite(
@@ -66,7 +71,9 @@ def _findings(run: record.Record, claims: list[record.Row], notebook: Any) -> li
     return [*summary.findings(run, claims), *(summary.Finding(*each) for each in said if each)]
 
 
-def render_page(folder: Path, run: record.Record, claims: list[record.Row]) -> str:
+def render_page(
+    folder: Path, run: record.Record, claims: list[record.Row], address: str = ""
+) -> str:
     """The findings first, then the notebook with its code folded, then coverage and provenance."""
     notebook = nbformat.read(folder / record.NOTEBOOK, as_version=4)
     own_data, prose = run["standing"] == record.OWN_DATA, Prose()
@@ -90,7 +97,7 @@ def render_page(folder: Path, run: record.Record, claims: list[record.Row]) -> s
         claims=claims,
         findings=_findings(run, claims, notebook),
         panels=overview.panels(folder, claims),
-        address=cite.address(),
+        address=address,
         opening=opening,
         blocks=blocks,
         headings=prose.headings,
