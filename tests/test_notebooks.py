@@ -58,15 +58,15 @@ def code_cells(path):
     return [cell for cell in read_cells(path) if cell["cell_type"] == "code"]
 
 
-def quick(first_cell, seed=0):
-    return f"{first_cell}\nprofile, n_jobs, seed = 'quick', 1, {seed}"
+def quick(first_cell, seed=0, n_jobs=1):
+    return f"{first_cell}\nprofile, n_jobs, seed = 'quick', {n_jobs}, {seed}"
 
 
 @each_notebook
 def test_cells_repeat_in_any_order_and_none_outlives_its_parameters(path, start_kernel):
     first, *cells = code_cells(path)
     kernel, sources = start_kernel(path.parent), [cell["source"] for cell in cells]
-    kernel.run(quick(first["source"]))
+    kernel.run(quick(first["source"], n_jobs=2))  # so that every task must travel to a worker
     shown = [kernel.run(source) for source in sources]
     assert [text for text in shown if "ERROR" in text or "Incomplete" in text] == []
 

@@ -59,6 +59,10 @@ class Report:
         self.earlier = self._watch.set_aside
         self._say_what_kind_of_run()
 
+    def __getstate__(self) -> dict[str, Any]:
+        # A trial that reads `report.quick` takes the report to its worker, and the kernel can't go.
+        return {name: vars(self)[name] for name in ("parameters", "paper", "quick")}
+
     def _say_what_kind_of_run(self) -> None:
         if self.earlier:
             self.say(
