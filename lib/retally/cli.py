@@ -1,6 +1,7 @@
 """The command line. Each command imports its work when run, so that help comes at once."""
 
 import io
+import logging
 import signal
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
@@ -77,6 +78,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"retally: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
+        # Python would report the cell that was cut off, as it clears up on the way out.
+        logging.getLogger("asyncio").disabled = True
         print("retally: interrupted; no unfinished report was kept.", file=sys.stderr)
         return 130
 

@@ -47,7 +47,7 @@ def execute(
             bar.set_postfix_str(cell.source.splitlines()[0][3:])
 
     try:
-        with bar, _silenced("papermill"):
+        with bar, _silenced("papermill"), _silenced("asyncio"):
             executed = papermill.execute_notebook(
                 notebook,
                 None,
