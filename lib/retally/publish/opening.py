@@ -52,7 +52,7 @@ def _picture(panels: Sequence[overview.Panel]) -> Figure:
 
 
 def _draw_line(axes: Axes, row: int, line: overview.Line) -> None:
-    verdict = line.claim["verdict"]
+    verdict = summary.drawn_as(line.claim)
     colour = badges.COLOURS[verdict]
     for number, (value, low, high) in enumerate(line.intervals):
         height, is_primary = row + 0.25 * number, number == 0

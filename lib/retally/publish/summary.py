@@ -44,13 +44,18 @@ def outcome(claim: Row) -> str:
     return OUTCOMES[claim["verdict"]] + " by construction" * constructed
 
 
+def drawn_as(claim: Row) -> str:
+    """The verdict whose colour and sign a claim has in the picture: grey, if it is unsettled."""
+    return "not testable" if claim["unsettled"] == "True" else claim["verdict"]
+
+
 def tally(claims: Sequence[Row]) -> str:
     """How many claims had each outcome, and how many are not counted."""
     tested = [claim for claim in claims if claim["basis"] != BY_CONSTRUCTION]
     counts = Counter(claim["verdict"] for claim in tested if claim["unsettled"] != "True")
     listed = ", ".join(f"{counts[v]} {word}" for v, word in OUTCOMES.items() if counts[v])
     left_out = {
-        "whose verdict moves with the seed": len(tested) - counts.total(),
+        "unsettled, whose verdict moves with the seed": len(tested) - counts.total(),
         "whose result follows by construction": len(claims) - len(tested),
     }
     others = " and ".join(f"{count} {why}" for why, count in left_out.items() if count)
