@@ -39,11 +39,12 @@ def test_the_baseline_is_of_the_present_notebook(key):
 
 
 @pytest.mark.parametrize("key", chosen_keys())
-def test_the_baseline_has_only_the_outputs_of_report(key):
+def test_the_baseline_has_no_warning_and_no_output_that_nbval_would_pass_over(key):
     baseline = nbformat.read(BASELINES / f"{key}.ipynb", as_version=4)
     outputs = [output for cell in baseline.cells for output in cell.get("outputs", [])]
     assert len(outputs) > 20
-    assert [each for each in outputs if "retally" not in each.get("metadata", {})] == []
+    others = [each for each in outputs if "retally" not in each.get("metadata", {})]
+    assert [each for each in others if each.get("name") != "stdout"] == []
 
 
 def test_an_edited_notebook_no_longer_matches_its_baseline(study):

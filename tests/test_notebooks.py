@@ -99,9 +99,10 @@ def test_an_edited_parameter_never_yields_a_stale_verdict(study, start_kernel):
     first, setup, experiment, _, last, _ = (c["source"] for c in code_cells(study.notebook))
     kernel, edited = start_kernel(study.folder), quick(first).replace("trees = 20", "trees = 1")
     judge = 'report.judge("headline", corrected(scores["forest"]))'
-    for source in quick(first), setup, experiment:
+    for source in quick(first), setup:
         kernel.run(source)
-    assert "Incomplete, with 1 still to judge" in kernel.run("report.verdicts()")
+    assert "Incomplete, with 2 still to judge" in kernel.run("report.verdicts()")
+    kernel.run(experiment)
     assert "Contradicted" in kernel.run(judge)
 
     # Changed, used for a result, and changed back.

@@ -176,6 +176,7 @@ def test_a_report_that_is_open_elsewhere_stops_no_other_build(study, monkeypatch
         return {"duration_seconds": 0, "files": {}}
 
     monkeypatch.setattr("retally.publish.build._run", run)
+    monkeypatch.setattr("retally.publish.build.write_page", lambda *_: None)
     assert not build({"open": {}, "closed": {}}, study.folder / "out", jobs=1)
     said = capsys.readouterr()
     assert "open: claims.csv is used" in said.err
